@@ -1,0 +1,27 @@
+EXTENSION = snowflake
+MODULE_big = snowflake
+PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+DATA = snowflake--1.0.sql
+
+REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=snowflake
+
+# JIT could not inline code that calls hidden functions, so bitcode would only
+# make the build need clang.
+override with_llvm = no
+
+PG_CPPFLAGS = -idirafter $(srcdir)/src/compat
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard src/*.h)
+
+# A server that was built elsewhere, as conda-forge's is, names a compiler and
+# a warning that this machine may lack.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+endif
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))

@@ -1,0 +1,239 @@
+/*-------------------------------------------------------------------------
+ * state.c
+ *	  Read and write the sequences named snowflake_state_*.
+ *
+ * A sequence is WAL-logged, replicated, dumped and outside transactions; a
+ * table row is not all of those.  record.c gives the values their meaning.
+ *
+ * The pages are used directly.  Reading has to work for every role and to give
+ * the page's LSN.  Writing logs the same record as setval(), which would also
+ * assign a transaction ID, and so cost a bare SELECT a commit record and a
+ * second WAL flush at every renewal of the mark.
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/table.h"
+#include "access/xloginsert.h"
+#include "catalog/pg_extension.h"
+#include "commands/sequence.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "state.h"
+
+static const char *const field_names[STATE_FIELD_COUNT] = {
+	[STATE_EPOCH] = "snowflake_state_epoch",
+	[STATE_LAYOUT] = "snowflake_state_layout",
+	[STATE_TOKEN] = "snowflake_state_token",
+	[STATE_MARK] = "snowflake_state_mark",
+};
+
+uint64 state_changes = 1;
+
+static Oid field_relids[STATE_FIELD_COUNT];
+
+static void
+forget_relation(Datum arg, Oid relid)
+{
+	for (int i = 0; i < STATE_FIELD_COUNT; i++)
+		if (!OidIsValid(relid) || relid == field_relids[i])
+		{
+			field_relids[i] = InvalidOid;
+			state_changes++;
+		}
+}
+
+void
+state_init(void)
+{
+	CacheRegisterRelcacheCallback(forget_relation, (Datum) 0);
+}
+
+static Oid
+extension_schema(void)
+{
+	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	Oid schema = InvalidOid;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
+				F_NAMEEQ, CStringGetDatum("snowflake"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	tuple = systable_getnext(scan);
+	if (HeapTupleIsValid(tuple))
+		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return schema;
+}
+
+static Relation
+open_field(StateField field, LOCKMODE mode)
+{
+	Relation rel = NULL;
+
+	/* The extension may be dropped and created while we wait for the lock. */
+	while (rel == NULL)
+	{
+		Oid relid = field_relids[field];
+
+		if (!OidIsValid(relid))
+			relid = get_relname_relid(field_names[field], extension_schema());
+		if (!OidIsValid(relid))
+			break;
+		rel = try_relation_open(relid, mode);
+		field_relids[field] = rel != NULL ? relid : InvalidOid;
+	}
+
+	if (rel == NULL || rel->rd_rel->relkind != RELKIND_SEQUENCE)
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("sequence \"%s\" of extension \"snowflake\" does not exist", field_names[field]),
+				 errdetail("The extension was dropped, or the sequence was renamed or moved."),
+				 errhint("Create the extension, or give the sequence back its name and schema.")));
+	return rel;
+}
+
+/* A sequence is one page with one tuple. */
+static HeapTupleHeader
+page_tuple(Page page)
+{
+	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, FirstOffsetNumber));
+}
+
+static Form_pg_sequence_data
+page_data(Page page)
+{
+	HeapTupleHeader tuple = page_tuple(page);
+
+	return (Form_pg_sequence_data) ((char *) tuple + tuple->t_hoff);
+}
+
+/* The value is durable once WAL is flushed to *lsn; lsn may be NULL. */
+int64
+state_get(StateField field, XLogRecPtr *lsn)
+{
+	Relation rel = open_field(field, AccessShareLock);
+	Buffer buffer = ReadBuffer(rel, 0);
+	int64 value;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	value = page_data(BufferGetPage(buffer))->last_value;
+	if (lsn != NULL)
+		*lsn = BufferGetLSNAtomic(buffer);
+	UnlockReleaseBuffer(buffer);
+	relation_close(rel, AccessShareLock);
+	return value;
+}
+
+static XLogRecPtr
+log_sequence(Relation rel, Buffer buffer)
+{
+	Page page = BufferGetPage(buffer);
+#if PG_VERSION_NUM >= 160000
+	xl_seq_rec header = {rel->rd_locator};
+#else
+	xl_seq_rec header = {rel->rd_node};
+#endif
+
+	XLogBeginInsert();
+	XLogRegisterBuffer(0, buffer, REGBUF_WILL_INIT);
+	XLogRegisterData((char *) &header, sizeof(header));
+	XLogRegisterData((char *) page_tuple(page),
+					 ItemIdGetLength(PageGetItemId(page, FirstOffsetNumber)));
+	return XLogInsert(RM_SEQ_ID, XLOG_SEQ_LOG);
+}
+
+/*
+ * Others see the value at once, and no rollback undoes it.  It is durable
+ * once WAL is flushed to the result.  The caller holds state_lock().
+ */
+XLogRecPtr
+state_set(StateField field, int64 value)
+{
+	Relation rel = open_field(field, RowExclusiveLock);
+	Buffer buffer = ReadBuffer(rel, 0);
+	Form_pg_sequence_data data;
+	XLogRecPtr lsn = InvalidXLogRecPtr;
+
+	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	data = page_data(BufferGetPage(buffer));
+
+	START_CRIT_SECTION();
+	data->last_value = value;
+	data->log_cnt = 0;
+	data->is_called = true;
+	MarkBufferDirty(buffer);
+	if (RelationNeedsWAL(rel))
+	{
+		lsn = log_sequence(rel, buffer);
+		PageSetLSN(BufferGetPage(buffer), lsn);
+	}
+	END_CRIT_SECTION();
+
+	UnlockReleaseBuffer(buffer);
+	relation_close(rel, RowExclusiveLock);
+	return lsn;
+}
+
+static bool
+try_lock_tuple(Relation rel, ItemPointer tid)
+{
+#if PG_VERSION_NUM >= 180000
+	return ConditionalLockTuple(rel, tid, ExclusiveLock, false);
+#else
+	return ConditionalLockTuple(rel, tid, ExclusiveLock);
+#endif
+}
+
+/*
+ * Become the only writer of all four fields.  Without "wait", return NULL if
+ * there is one already.  An error releases the lock.
+ *
+ * This locks the mark's tuple.  A strong lock on the relation would wait for
+ * any open transaction that has looked at pg_sequences.
+ */
+Relation
+state_lock(bool wait)
+{
+	Relation rel = open_field(STATE_MARK, RowExclusiveLock);
+	ItemPointerData tid;
+
+	ItemPointerSet(&tid, 0, FirstOffsetNumber);
+	if (wait)
+		LockTuple(rel, &tid, ExclusiveLock);
+	else if (!try_lock_tuple(rel, &tid))
+	{
+		relation_close(rel, RowExclusiveLock);
+		return NULL;
+	}
+	return rel;
+}
+
+void
+state_unlock(Relation lock)
+{
+	ItemPointerData tid;
+
+	ItemPointerSet(&tid, 0, FirstOffsetNumber);
+	UnlockTuple(lock, &tid, ExclusiveLock);
+	relation_close(lock, RowExclusiveLock);
+}
+
+/* Tells these sequences from those of an extension that was dropped. */
+Oid
+state_identity(void)
+{
+	return field_relids[STATE_MARK];
+}

@@ -1,0 +1,35 @@
+/*-------------------------------------------------------------------------
+ * state.h
+ *	  The four numbers that a database keeps on disk.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_STATE_H
+#define SNOWFLAKE_STATE_H
+
+#include "access/xlogdefs.h"
+#include "utils/relcache.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef enum StateField
+{
+	STATE_EPOCH,
+	STATE_LAYOUT,
+	STATE_TOKEN,
+	STATE_MARK,
+	STATE_FIELD_COUNT
+} StateField;
+
+/* Grows when the sequences may have been dropped or replaced; for caches. */
+extern uint64 state_changes;
+
+extern void state_init(void);
+extern int64 state_get(StateField field, XLogRecPtr *lsn);
+extern XLogRecPtr state_set(StateField field, int64 value);
+extern Relation state_lock(bool wait);
+extern void state_unlock(Relation lock);
+extern Oid state_identity(void);
+
+#pragma GCC visibility pop
+
+#endif
