@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# Find out which packages are missing, and install them on Debian and Ubuntu.
+
+missing_packages=()
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+	say "error: $*"
+	exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+exists() { compgen -G "$1" >/dev/null; }
+
+# need PACKAGE PROBE...: note the package unless the probe succeeds.
+need() {
+	local package=$1
+	shift
+	"$@" >/dev/null 2>&1 || missing_packages+=("$package")
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+can_install() { has apt-get && { ((EUID == 0)) || has sudo; }; }
+
+update_package_lists() {
+	[[ -n ${lists_updated:-} ]] || as_root apt-get update -qq ||
+		say "Could not update the package lists; trying those at hand."
+	lists_updated=yes
+}
+
+install_missing() {
+	((${#missing_packages[@]} > 0)) || return 0
+	local apt=(apt-get install -y -qq --no-install-recommends --no-upgrade "${missing_packages[@]}")
+	local conf=/etc/postgresql-common/createcluster.d/zz-snowflake-no-cluster.conf
+	local output status=0
+
+	has apt-get ||
+		die "install what Debian calls ${missing_packages[*]}, then try again."
+	can_install ||
+		die "packages are missing, and there is no sudo. As root, run: apt-get install ${missing_packages[*]}"
+
+	say "Installing ${missing_packages[*]}"
+	update_package_lists
+
+	# Upgrading a server's package would restart that server.
+	output=$("${apt[@]}" --simulate 2>&1) || die "apt cannot install them: $output"
+	if grep -Eq '^Inst postgresql-([0-9]+|common) \[' <<<"$output"; then
+		die "that would upgrade this machine's PostgreSQL. When it suits you, run: apt-get install ${missing_packages[*]}"
+	fi
+
+	# A newly installed server package would create a cluster and start it.
+	as_root install -D -m 644 /dev/stdin "$conf" <<<'create_main_cluster = false'
+	output=$(as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${apt[@]}" 2>&1) || status=$?
+	as_root rm -f "$conf"
+	((status == 0)) || die "apt could not install them: $output"
+	missing_packages=()
+}
+
+# The major version of PostgreSQL that this system's packages hold.
+packaged_major() {
+	local depends
+	depends=$(apt-cache depends postgresql 2>/dev/null) || true
+	if [[ -z $depends ]] && can_install; then
+		update_package_lists
+		depends=$(apt-cache depends postgresql)
+	fi
+	if [[ $depends =~ postgresql-([0-9]+) ]]; then echo "${BASH_REMATCH[1]}"; else echo NN; fi
+}
+
+has_header() { cc -E - <<<"#include <$1>"; }
+
+# Set PG_CONFIG, pg_major and package_major, and note what a build and a
+# server need.  package_major is the version to ask apt for.
+need_postgres() {
+	local bindir='' includedir=''
+
+	if [[ -n ${PG_CONFIG:-} ]]; then
+		has "$PG_CONFIG" || die "PG_CONFIG is \"$PG_CONFIG\", which is not a program. Give the path of a pg_config, or unset it."
+		PG_CONFIG=$(realpath -s "$(command -v "$PG_CONFIG")")
+	elif pg_config --version >/dev/null 2>&1; then
+		PG_CONFIG=$(command -v pg_config)
+	fi
+
+	if [[ -n ${PG_CONFIG:-} ]]; then
+		[[ $("$PG_CONFIG" --version) =~ ^PostgreSQL\ ([0-9]+) ]] ||
+			die "$PG_CONFIG does not answer as a pg_config does."
+		pg_major=${BASH_REMATCH[1]}
+		bindir=$("$PG_CONFIG" --bindir)
+		includedir=$("$PG_CONFIG" --includedir-server)
+	else
+		pg_major=$(packaged_major)
+		PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
+	fi
+	[[ $pg_major == NN ]] || ((pg_major >= 14)) ||
+		die "snowflake needs PostgreSQL 14 or later, not $pg_major. Point PG_CONFIG at a newer one."
+
+	if [[ -z $bindir || $bindir == /usr/lib/postgresql/* ]] || ! has apt-get; then
+		package_major=$pg_major
+		need "postgresql-$pg_major" test -x "$bindir/initdb"
+		need "postgresql-server-dev-$pg_major" test -f "$includedir/postgres.h"
+	else
+		# shellcheck disable=SC2034 # for the scripts that source this
+		package_major=$(packaged_major)
+		[[ -x $bindir/initdb && -f $includedir/postgres.h ]] ||
+			die "the PostgreSQL of $PG_CONFIG has no server or no headers. Install them, or point PG_CONFIG at another."
+	fi
+	need gcc has cc
+	need make has make
+	need libc6-dev has_header stdio.h
+	need libssl-dev has_header openssl/evp.h
+}
