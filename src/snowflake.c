@@ -7,6 +7,7 @@
 
 #include "fmgr.h"
 
+#include "planner.h"
 #include "settings.h"
 #include "state.h"
 
@@ -21,4 +22,5 @@ _PG_init(void)
 {
 	settings_define();
 	state_init();
+	planner_init();
 }
