@@ -12,6 +12,7 @@ REGRESS_OPTS = --load-extension=snowflake
 override with_llvm = no
 
 PG_CPPFLAGS = -idirafter $(srcdir)/src/compat
+SHLIB_LINK = -lcrypto
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)

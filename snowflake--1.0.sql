@@ -356,3 +356,262 @@ BEGIN
 	END LOOP;
 END $$;
 COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS 'create the partitions that are missing in a span of creation times';
+
+------------------------------------------------------------------------------
+-- For applications
+------------------------------------------------------------------------------
+
+CREATE FUNCTION snowflake_to_code(id bigint, key bytea, prefix text DEFAULT '') RETURNS text
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_to_code(bigint, bytea, text) IS 'an opaque public code for this ID';
+
+CREATE FUNCTION snowflake_from_code(code text, key bytea, prefix text DEFAULT '') RETURNS bigint
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_from_code(text, bytea, text) IS 'the ID of this public code, or NULL if it was not made with this key and prefix';
+
+CREATE FUNCTION snowflake_json_safe(doc jsonb, keys text[] DEFAULT '{}') RETURNS jsonb
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_json_safe(jsonb, text[]) IS 'the document with integers that JavaScript would round, and those under these keys, as strings';
+
+------------------------------------------------------------------------------
+-- Converting existing tables
+------------------------------------------------------------------------------
+
+-- A key, and every column that holds its values: through foreign keys, along
+-- chains of them, and up and down partition and inheritance trees.  ALTER TYPE
+-- goes to those that are not inherited, and recurses from there.
+CREATE FUNCTION snowflake_internal_key_columns(tbl regclass, col name)
+RETURNS TABLE (relation regclass, column_name name, column_number smallint, column_type regtype,
+			   is_narrow boolean, is_inherited boolean, is_generated boolean)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH RECURSIVE holder (relid, attname) AS (
+		SELECT tbl::oid, col
+		UNION
+		SELECT next.*
+		FROM holder h JOIN pg_attribute a ON (a.attrelid, a.attname) = (h.relid, h.attname), LATERAL (
+			SELECT c.conrelid, f.attname
+			FROM pg_constraint c, unnest(c.confkey, c.conkey) AS pair (referenced, referencing), pg_attribute f
+			WHERE c.contype = 'f' AND (c.confrelid, pair.referenced) = (a.attrelid, a.attnum)
+			  AND (f.attrelid, f.attnum) = (c.conrelid, pair.referencing)
+			UNION ALL
+			SELECT i.inhrelid, h.attname FROM pg_inherits i WHERE i.inhparent = h.relid
+			UNION ALL
+			SELECT i.inhparent, h.attname FROM pg_inherits i WHERE i.inhrelid = h.relid) AS next),
+	typed (relid, attname, base) AS (
+		SELECT h.*, a.atttypid FROM holder h JOIN pg_attribute a ON (a.attrelid, a.attname) = (h.relid, h.attname)
+		UNION ALL
+		SELECT y.relid, y.attname, t.typbasetype FROM typed y JOIN pg_type t ON t.oid = y.base AND t.typtype = 'd')
+	SELECT a.attrelid::regclass, a.attname, a.attnum, a.atttypid::regtype,
+		   y.base <> 'bigint'::regtype, a.attinhcount > 0, a.attgenerated <> ''
+	FROM typed y JOIN pg_type t ON t.oid = y.base AND t.typtype <> 'd'
+		 JOIN pg_attribute a ON (a.attrelid, a.attname) = (y.relid, y.attname);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_key_columns(regclass, name) IS 'internal: a key and the columns that hold its values';
+
+-- What would make ALTER TYPE fail on the columns that need widening.
+CREATE FUNCTION snowflake_internal_widening_blockers(tbl regclass, col name) RETURNS SETOF text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT DISTINCT format('Column %s.%I cannot be widened: %s', k.relation, k.column_name, obstacle)
+	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k JOIN pg_class c ON c.oid = k.relation, LATERAL (
+		SELECT format('it has type %s. Change it to bigint or to a domain over bigint first.', k.column_type)
+		WHERE k.column_type NOT IN ('smallint'::regtype, 'integer'::regtype)
+		UNION ALL
+		SELECT format('the table is of type %s. Alter that type with CASCADE first.', c.reloftype::regtype) WHERE c.reloftype <> 0
+		UNION ALL
+		SELECT format('column %s.%I stores whole rows of the table. Drop that column or change its type first.', a.attrelid::regclass, a.attname)
+		FROM pg_type t JOIN pg_attribute a ON a.atttypid IN (t.oid, t.typarray) JOIN pg_class s ON s.oid = a.attrelid
+		WHERE t.oid = c.reltype AND s.relkind IN ('r', 'p', 'm')
+		UNION ALL
+		-- A table's dependency on its own column is how a partition key is recorded.
+		SELECT 'it is part of the partition key. Create a table with a bigint key, and copy the rows into it.'
+		FROM pg_depend d
+		WHERE (d.classid, d.objid, d.objsubid) = ('pg_class'::regclass, c.oid, k.column_number) AND d.refobjid = c.oid AND d.deptype = 'i'
+		UNION ALL
+		SELECT format('%s depends on it. Drop that, convert, and create it again.', dependent)
+		FROM pg_depend d
+			 LEFT JOIN pg_rewrite r ON (d.classid, d.objid) = ('pg_rewrite'::regclass, r.oid) AND r.rulename = '_RETURN'
+			 LEFT JOIN pg_attrdef f ON (d.classid, d.objid) = ('pg_attrdef'::regclass, f.oid),
+			 LATERAL (SELECT CASE
+				WHEN r.oid IS NOT NULL THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
+				WHEN f.adnum <> k.column_number THEN 'generated ' || pg_describe_object('pg_class'::regclass, f.adrelid, f.adnum)
+				-- Before 15, the generated column itself holds the dependency.
+				WHEN d.classid = 'pg_class'::regclass AND d.objsubid > 0 THEN 'generated ' || pg_describe_object(d.classid, d.objid, d.objsubid)
+				WHEN d.classid = ANY ('{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
+					THEN pg_describe_object(d.classid, d.objid, 0) END AS dependent) AS described
+		WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, c.oid, k.column_number) AND dependent IS NOT NULL
+	) AS obstacles (obstacle)
+	WHERE k.is_narrow;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_widening_blockers(regclass, name) IS 'internal: what keeps a key from being widened';
+
+-- What else stands in the way.  highest_id is NULL if there are no rows to see.
+CREATE FUNCTION snowflake_internal_key_blockers(tbl regclass, col name, highest_id bigint) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	status record;
+BEGIN
+	RETURN QUERY
+	SELECT DISTINCT format('Table %s belongs to %s. Convert as that role, or as a superuser.', k.relation, c.relowner::regrole)
+	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k JOIN pg_class c ON c.oid = k.relation
+	WHERE (k.is_narrow OR k.relation = tbl) AND NOT pg_has_role(c.relowner, 'USAGE');
+
+	RETURN QUERY
+	SELECT format('Column %s.%I %s', tbl, col, obstacle)
+	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k, LATERAL (
+		SELECT 'is generated. Drop its expression first.' WHERE k.is_generated
+		UNION
+		SELECT format('is inherited from %s. Convert that table instead.', i.inhparent::regclass)
+		FROM pg_inherits i WHERE i.inhrelid = tbl AND k.is_inherited
+		UNION
+		SELECT format('takes its values from %s. Convert that table instead.', c.confrelid::regclass)
+		FROM pg_constraint c WHERE c.conrelid = tbl AND c.contype = 'f' AND c.conparentid = 0 AND c.conkey = ARRAY[k.column_number]
+	) AS obstacles (obstacle)
+	WHERE (k.relation, k.column_name) = (tbl, col);
+
+	SELECT * INTO status FROM @extschema@.snowflake_status;
+	IF status.problem IS NOT NULL THEN
+		RETURN NEXT format('Every insert would fail: %s. Call snowflake_id() to see the remedy.', status.problem);
+	ELSIF highest_id >= @extschema@.snowflake_from_timestamp(status.clock + status.clock_behind) THEN
+		RETURN NEXT format('The highest existing ID, %s, lies above the next Snowflake ID. Set snowflake.epoch and snowflake.layout '
+						   'to the format that made it, or call snowflake_advance(%1$s) if the clock will soon pass it.', highest_id);
+	END IF;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_key_blockers(regclass, name, bigint) IS 'internal: what keeps a key from taking Snowflake IDs';
+
+-- The DDL, in order, each statement with what to know before running it.
+CREATE FUNCTION snowflake_internal_convert_steps(tbl regclass, col name) RETURNS TABLE (statement text, note text)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	alter_key CONSTANT text := format('ALTER TABLE %s ALTER COLUMN %I', tbl, col);
+	key record;
+BEGIN
+	SELECT a.attnum, a.attidentity, pg_get_expr(d.adbin, d.adrelid) AS old_default INTO key
+	FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+	WHERE (a.attrelid, a.attname) = (tbl, col);
+
+	IF key.attidentity <> '' THEN
+		RETURN QUERY SELECT alter_key || ' DROP IDENTITY;', 'This drops the identity''s sequence.';
+	END IF;
+
+	-- One statement for each table, so that it is rewritten once.
+	RETURN QUERY
+	SELECT format('ALTER TABLE %s %s;', k.relation,
+				  string_agg(format('ALTER COLUMN %I TYPE bigint', k.column_name), ', ' ORDER BY k.column_number)),
+		   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock: nobody can read or write it until the commit.',
+				  k.relation,
+				  (SELECT pg_size_pretty(sum(pg_relation_size(relid)))
+				   FROM (SELECT k.relation UNION SELECT relid FROM pg_partition_tree(k.relation)) AS parts (relid)))
+	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k
+	WHERE k.is_narrow AND NOT k.is_inherited
+	GROUP BY k.relation
+	ORDER BY k.relation <> tbl, k.relation::text;
+
+	IF key.old_default IN ('@extschema@.snowflake_id()'::regprocedure::text, '@extschema@.snowflake_nextval()'::regprocedure::text) THEN
+		RETURN;
+	END IF;
+	RETURN QUERY SELECT alter_key || ' SET DEFAULT @extschema@.snowflake_id();', 'The default was ' || key.old_default || '.';
+
+	-- Frameworks set an owned sequence to max(id), which would now overflow it.
+	RETURN QUERY
+	SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', s.oid::regclass), 'The sequence stays, for other tables that use it and for the way back.'
+	FROM pg_depend d JOIN pg_class s ON (d.classid, d.objid) = ('pg_class'::regclass, s.oid)
+	WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, tbl, key.attnum) AND d.deptype = 'a' AND s.relkind = 'S';
+END $$;
+COMMENT ON FUNCTION snowflake_internal_convert_steps(regclass, name) IS 'internal: the statements that convert a key';
+
+-- The column to convert, or an error if the arguments name none.
+CREATE FUNCTION snowflake_internal_key_name(tbl regclass, col name) RETURNS name
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	result name;
+BEGIN
+	IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
+		RAISE 'cannot convert %', tbl USING
+			ERRCODE = 'wrong_object_type', DETAIL = 'It is not a table.', HINT = 'Pass the name of an ordinary or partitioned table.';
+	END IF;
+
+	-- The exact name wins; else it is read as SQL would read it, quoted or not.
+	SELECT a.attname INTO result FROM pg_attribute a
+	WHERE a.attrelid = tbl AND a.attnum > 0 AND NOT a.attisdropped
+	  AND CASE WHEN col IS NULL THEN EXISTS (SELECT FROM pg_constraint c WHERE c.conrelid = tbl AND c.contype = 'p' AND c.conkey = ARRAY[a.attnum])
+			   ELSE a.attname IN (col, lower(btrim(col))) OR btrim(col) = '"' || replace(a.attname, '"', '""') || '"' END
+	ORDER BY a.attname <> col LIMIT 1;
+
+	IF result IS NULL THEN
+		RAISE 'table % has no %', tbl, coalesce('column ' || quote_ident(col), 'primary key of one column') USING
+			ERRCODE = CASE WHEN col IS NULL THEN 'invalid_parameter_value' ELSE 'undefined_column' END,
+			DETAIL = (SELECT format('Its columns are: %s.', string_agg(quote_ident(attname), ', ' ORDER BY attnum))
+					  FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped),
+			HINT = 'Name the column to convert as the second argument.';
+	END IF;
+	RETURN result;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_key_name(regclass, name) IS 'internal: the column that a conversion is about';
+
+CREATE FUNCTION snowflake_convert_plan(tbl regclass, col name DEFAULT NULL)
+RETURNS TABLE (step integer, statement text, blocker text, note text)
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	key CONSTANT name := @extschema@.snowflake_internal_key_name(tbl, col);
+	highest_id bigint;
+	warnings text[] := '{}';
+BEGIN
+	IF NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_convert_steps(tbl, key)) THEN
+		RETURN;
+	END IF;
+
+	IF has_column_privilege(tbl, key, 'SELECT') AND EXISTS (
+		SELECT FROM @extschema@.snowflake_internal_key_columns(tbl, key) k
+		WHERE k.relation = tbl AND k.column_name = key AND (NOT k.is_narrow OR k.column_type IN ('smallint'::regtype, 'integer'::regtype)))
+	THEN
+		EXECUTE format('SELECT max(%I) FROM %s', key, tbl) INTO highest_id;
+	END IF;
+	IF highest_id IS NOT NULL THEN
+		warnings := warnings || format('The rows in %s keep their IDs. Serial IDs decode to the epoch, so retention by creation time would delete those rows.', tbl);
+	END IF;
+	IF row_security_active(tbl) THEN
+		warnings := warnings || 'Row-level security may hide rows from you, and their IDs were not checked against the next Snowflake ID.'::text;
+	END IF;
+
+	RETURN QUERY
+	SELECT (row_number() OVER (ORDER BY part, n))::integer, lines.statement, lines.blocker, lines.note
+	FROM (
+		SELECT 1, n, NULL, b, NULL FROM @extschema@.snowflake_internal_key_blockers(tbl, key, highest_id) WITH ORDINALITY AS found (b, n)
+		UNION ALL
+		SELECT 2, n, NULL, b, NULL FROM @extschema@.snowflake_internal_widening_blockers(tbl, key) WITH ORDINALITY AS found (b, n)
+		UNION ALL
+		SELECT 3, n, NULL, NULL, w FROM unnest(warnings) WITH ORDINALITY AS found (w, n)
+		UNION ALL
+		SELECT 4, s.ordinality, s.statement, NULL, s.note FROM @extschema@.snowflake_internal_convert_steps(tbl, key) WITH ORDINALITY s
+	) AS lines (part, n, statement, blocker, note)
+	ORDER BY 1;
+END $$;
+COMMENT ON FUNCTION snowflake_convert_plan(regclass, name) IS 'what converting a key to Snowflake IDs would run, and what stands in its way';
+
+CREATE FUNCTION snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	statements text[];
+	blockers text;
+	next_statement text;
+BEGIN
+	SELECT coalesce(array_agg(statement ORDER BY step) FILTER (WHERE statement IS NOT NULL), '{}'), string_agg(blocker, E'\n' ORDER BY step)
+	INTO statements, blockers
+	FROM @extschema@.snowflake_convert_plan(tbl, col);
+
+	IF blockers IS NOT NULL THEN
+		RAISE 'cannot convert table % yet', tbl USING
+			ERRCODE = 'object_not_in_prerequisite_state', DETAIL = blockers,
+			HINT = 'Nothing was changed. Remove these blockers and try again; snowflake_convert_plan() shows the whole plan.';
+	END IF;
+
+	FOREACH next_statement IN ARRAY statements LOOP
+		EXECUTE next_statement;
+		RETURN NEXT next_statement;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_convert(regclass, name) IS 'convert a key, and all that references it, to Snowflake IDs';

@@ -109,13 +109,15 @@ SELECT matches(outcome('SELECT id FROM orders WHERE ' || :'recent'), '^42501', '
 RESET ROLE;
 
 \set named 'snowflake_to_timestamp(id, ''twitter'')'
-CREATE INDEX by_time ON orders (:named);
-CREATE INDEX lately ON typed (id) WHERE :named >= '2026-03-01';
+CREATE INDEX by_time ON typed (:named);
+CREATE TABLE sparse AS SELECT id, shipped FROM orders;
+CREATE INDEX lately ON sparse (shipped) WHERE :named >= '2026-03-10';
+ANALYZE sparse;
 CREATE TABLE by_month (id bigint) PARTITION BY RANGE (:named);
 CREATE TABLE january PARTITION OF by_month FOR VALUES FROM ('2026-01-01') TO ('2026-02-01');
 CREATE TABLE february PARTITION OF by_month FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
-SELECT matches(plan_of(format($$SELECT * FROM days, orders WHERE %s = '2026-03-10'$$, :'named')), 'by_time', 'an expression index keeps its conditions');
-SELECT matches(plan_of(format($$SELECT * FROM typed WHERE %s >= '2026-03-01'$$, :'named')), 'lately', 'so does a partial index');
+SELECT matches(plan_of(format($$SELECT * FROM typed WHERE %s = '2026-01-10'$$, :'named')), 'by_time', 'an expression index keeps its conditions');
+SELECT matches(plan_of(format($$SELECT min(shipped) FROM sparse WHERE %s >= '2026-03-10'$$, :'named')), 'lately', 'so does a partial index');
 SELECT doesnt_match(plan_of(format($$SELECT * FROM by_month WHERE %s >= '2026-02-01'$$, :'named')), 'january', 'and a partition key');
 
 SET LOCAL snowflake.enable_id_ranges = off;

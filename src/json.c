@@ -1,0 +1,111 @@
+/*-------------------------------------------------------------------------
+ * json.c
+ *	  Put the integers that JavaScript would round into JSON strings.
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/jsonb.h"
+#include "utils/numeric.h"
+
+#define MAX_SAFE_INTEGER ((INT64CONST(1) << 53) - 1)
+
+PG_FUNCTION_INFO_V1(snowflake_json_safe);
+
+/* The caller's keys, sorted. */
+typedef struct Keys
+{
+	JsonbValue *names;
+	size_t count;
+} Keys;
+
+static int
+compare_strings(const void *left, const void *right)
+{
+	const JsonbValue *a = left;
+	const JsonbValue *b = right;
+
+	if (a->val.string.len != b->val.string.len)
+		return a->val.string.len - b->val.string.len;
+	return memcmp(a->val.string.val, b->val.string.val, a->val.string.len);
+}
+
+static JsonbValue
+string_value(char *string)
+{
+	return (JsonbValue){.type = jbvString, .val.string = {.len = (int) strlen(string), .val = string}};
+}
+
+static Keys
+read_keys(ArrayType *array)
+{
+	Datum *elements;
+	bool *nulls;
+	int count;
+	Keys keys = {0};
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls, &count);
+	keys.names = palloc(count * sizeof(JsonbValue));
+	for (int i = 0; i < count; i++)
+		if (!nulls[i])
+			keys.names[keys.count++] = string_value(TextDatumGetCString(elements[i]));
+	qsort(keys.names, keys.count, sizeof(JsonbValue), compare_strings);
+	return keys;
+}
+
+/* 5.0 is an integer too, as it is to JavaScript. */
+static void
+quote_integer(JsonbValue *value, bool however_small, Datum safe_limit)
+{
+	Datum number = NumericGetDatum(value->val.numeric);
+
+	if (!however_small &&
+		DatumGetBool(DirectFunctionCall2(numeric_le, DirectFunctionCall1(numeric_abs, number), safe_limit)))
+		return;
+	if (DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)) == 0)
+		*value = string_value(numeric_normalize(value->val.numeric));
+}
+
+/*
+ * The walk does not recurse.  Building the result does, and checks its depth,
+ * so a document that is too deep is an error.
+ */
+Datum
+snowflake_json_safe(PG_FUNCTION_ARGS)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&PG_GETARG_JSONB_P(0)->root);
+	Keys keys = read_keys(PG_GETARG_ARRAYTYPE_P(1));
+	Datum safe_limit = NumericGetDatum(int64_to_numeric(MAX_SAFE_INTEGER));
+	JsonbParseState *state = NULL;
+	JsonbValue *result = NULL;
+	JsonbIteratorToken token;
+	JsonbValue value;
+	int depth = 0;
+	int key_depth = 0; /* of the object whose key we are under; else 0 */
+
+	while ((token = JsonbIteratorNext(&iterator, &value, false)) != WJB_DONE)
+	{
+		bool has_value = token < WJB_BEGIN_ARRAY || (token == WJB_BEGIN_ARRAY && value.val.array.rawScalar);
+
+		CHECK_FOR_INTERRUPTS();
+		if (token == WJB_BEGIN_ARRAY || token == WJB_BEGIN_OBJECT)
+			depth++;
+		else if (token == WJB_END_ARRAY || token == WJB_END_OBJECT)
+		{
+			if (key_depth == depth)
+				key_depth = 0;
+			depth--;
+		}
+		else if (token != WJB_KEY && value.type == jbvNumeric)
+			quote_integer(&value, key_depth != 0, safe_limit);
+		else if (token == WJB_KEY && (key_depth == 0 || key_depth == depth))
+			key_depth = bsearch(&value, keys.names, keys.count, sizeof(JsonbValue), compare_strings) ? depth : 0;
+
+		result = pushJsonbValue(&state, token, has_value ? &value : NULL);
+	}
+	PG_RETURN_JSONB_P(JsonbValueToJsonb(result));
+}
