@@ -1,0 +1,72 @@
+# The SQL of the README and the manual runs, and its recipes do what they say.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Manual qw(example examples);
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main', node_id => undef, empty => 1);
+
+# The reload reaches a connection a moment later, as it would for a person typing.
+my ($setup, $use) = example('README.md', 'sql') =~ /(.*pg_reload_conf.*?\n)(.*)/s;
+$node->sql($setup);
+$node->await('SELECT problem IS NULL FROM snowflake_status');
+like($node->sql($use), qr/^\d{19}\|20\d\d-/, 'the README leads to an ID and its time');
+
+# 014_shards.pl runs sharding.md, which needs several servers.
+for my $page (grep { !/sharding/ } glob 'docs/*.md')
+{
+	my $database = $page =~ s{docs/(.*)\.md}{$1}r =~ tr/-/_/r;
+	my @examples = examples($page, 'sql') or next;
+
+	$node->add_database($database);
+	for my $sql (@examples)
+	{
+		my ($status, $output, $errors) = $node->psql($database, $sql);
+		my $name = "$page: " . $sql =~ s/\n.*//sr;
+
+		is("$status$errors", '0', $name);
+		like($output, qr/^\Q$_\E$/m, "$name gives $_") for $sql =~ /^-- (.*)/mg;
+	}
+}
+
+my $codes = 'applications';
+my $code = $node->sql("SET ROLE app; INSERT INTO orders (item) VALUES ('coded') RETURNING order_code(id)", $codes);
+my $lookup = "SET ROLE app; SELECT item, order_code(id) = '$code' FROM orders WHERE id = order_id('$code')";
+is($node->sql($lookup, $codes), 'coded|t', 'an application role makes and reads codes');
+like($node->complaint('SET ROLE app; TABLE private.code_keys', $codes), qr/42501/, 'but cannot read the key');
+
+my $key = $node->sql("SELECT encode(key, 'hex') FROM private.code_keys", $codes);
+my $plan = $node->sql($lookup =~ s/SELECT/SET enable_seqscan = off; EXPLAIN VERBOSE SELECT/r, $codes);
+like($plan, qr/Index Cond: \(orders.id = order_id/, 'its lookup uses the primary key');
+unlike($plan . $node->sql("\\sf order_id\n\\sf order_code", $codes), qr/$key/, 'and neither the plan nor the functions show the key');
+
+$node->sql(example('docs/applications.md', 'sql', 'Rotating the key'), $codes);
+is($node->sql($lookup, $codes), 'coded|f', 'after a rotation, codes change and old ones still work');
+$node->sql(example('docs/applications.md', 'sql', 'Retiring a key'), $codes);
+is($node->sql($lookup, $codes), q{}, 'until their key is retired');
+
+my $converted = 'existing_tables';
+is($node->sql('INSERT INTO customers DEFAULT VALUES RETURNING id', $converted), 3, 'the way back goes on counting');
+is($node->sql(<<'SQL', $converted), '5000|t|{1022,1023}|1', 'the backfill gives each row its own ID and time, and references follow');
+SELECT count(DISTINCT id), bool_and(d.created_at = p.created_at), array_agg(DISTINCT node_id), count(post_id)
+FROM posts p LEFT JOIN comments ON post_id = id, snowflake_decode(id) d
+SQL
+
+$node->sql("SELECT statement FROM snowflake_convert_plan('invoices') \\gexec", $converted);
+$node->sql('CREATE TABLE tags (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY); INSERT INTO tags DEFAULT VALUES', $converted);
+$node->sql("SELECT snowflake_convert('tags'); CREATE DATABASE restored", $converted);
+my ($dump) = run_command([ 'pg_dump', $node->connstr($converted) ]);
+$node->sql($dump, 'restored');
+is($node->sql("INSERT INTO $_ DEFAULT VALUES RETURNING id > 1e18", 'restored'), 't', "converted table $_ works after a dump and restore")
+  for qw(invoices tags);
+
+my $partitions = "SELECT count(*) FILTER (WHERE end_at < now() - interval '30 days'), count(*) FROM snowflake_partitions('events')";
+$node->sql("SELECT snowflake_create_partitions('events', now() - interval '40 days', now(), '1 day')", 'time');
+my ($expired, $all) = split /\|/, $node->sql($partitions, 'time');
+$node->sql(example('docs/time.md', 'sql', 'Retention'), 'time');
+is("$expired, then " . $node->sql($partitions, 'time'), '10, then 0|' . ($all - 10), 'retention drops the expired partitions, and no others');
+
+done_testing();
