@@ -26,3 +26,10 @@ ifeq ($(shell command -v $(firstword $(CC))),)
 CC = cc
 endif
 override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+
+DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(srcdir)/META.json)
+
+# The archive for PGXN, of what is committed.
+.PHONY: dist
+dist:
+	git -C $(srcdir) archive --format=zip --prefix=$(DIST)/ --output='$(CURDIR)/$(DIST).zip' HEAD

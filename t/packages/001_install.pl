@@ -1,0 +1,76 @@
+# Each way to ship the extension installs it, away from the checkout.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+use JSON::PP qw(decode_json);
+
+my $node = Snowflake::Node->create('main', empty => 1);
+my $directory = PostgreSQL::Test::Utils::tempdir_short();
+my @make = ('make', '-s', "PG_CONFIG=$ENV{PG_CONFIG}");
+
+sub run_ok
+{
+	my ($place, @command) = @_;
+	my $output;
+
+	return ok(IPC::Run::run(\@command, '>&', \$output, init => sub { chdir $place or die "$place: $!\n" }), "@command[0, -1]")
+	  || diag($output);
+}
+
+# Remove the extension from the server, install it again, and use it.
+sub install_ok
+{
+	my ($source, $install) = @_;
+
+	run_ok($ENV{TESTDIR}, @make, "DESTDIR=$ENV{STAGE}", 'uninstall');
+	like($node->complaint('CREATE EXTENSION snowflake'), qr/snowflake.control|not available/, "$source: the server starts out without it");
+	$install->();
+	$node->add_database($source);
+	is($node->sql(<<'SQL', $source), 't', "$source: the main job runs");
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval());
+INSERT INTO orders DEFAULT VALUES RETURNING snowflake_to_timestamp(id) BETWEEN now() - interval '1s' AND clock_timestamp();
+SQL
+	return;
+}
+
+# A repository of the files under test, whether or not they are committed.
+my $origin = "$directory/origin";
+my @git = ('git', "--git-dir=$origin/.git", "--work-tree=$ENV{TESTDIR}");
+run_ok($directory, qw(git init -q origin));
+run_ok($ENV{TESTDIR}, @git, qw(add -A -- . :!tmp_check));
+run_ok($ENV{TESTDIR}, @git, qw(-c user.name=test -c user.email= commit -q -m test));
+
+run_ok($directory, qw(git clone -q), "file://$origin", 'clone');
+install_ok('clone', sub { run_ok("$directory/clone", @make, "DESTDIR=$ENV{STAGE}", 'install') });
+
+my $unpacked = "$directory/snowflake-1.0.0";
+run_ok("$directory/clone", @make, 'dist');
+run_ok($directory, qw(unzip -q clone/snowflake-1.0.0.zip));
+install_ok('archive', sub { run_ok($unpacked, @make, "DESTDIR=$ENV{STAGE}", 'install') });
+{
+	local $ENV{PGPORT} = $node->port;
+	run_ok($unpacked, @make, 'installcheck');
+}
+
+my $meta = decode_json(slurp_file("$unpacked/META.json"));
+my $provided = $meta->{provides}{snowflake};
+ok($meta->{$_}, "META.json has $_, which PGXN requires") for qw(name abstract version maintainer license provides meta-spec);
+ok(-f "$unpacked/$provided->{$_}", "its $_ is in the archive") for qw(file docfile);
+my ($sql_version) = slurp_file("$unpacked/snowflake.control") =~ /default_version = '(.*)'/;
+my ($debian_version) = slurp_file("$unpacked/debian/changelog") =~ /\((.*?)\)/;
+like("$meta->{version} $provided->{version} $debian_version", qr/^(\Q$sql_version\E\.\d+) \1 \1$/, 'all versions agree');
+
+{
+	# Debian's own tools and servers, not the sandbox's.
+	local %ENV = (PATH => '/usr/bin:/bin', map { $_ => $ENV{$_} } qw(HOME USER TMPDIR));
+	run_ok($unpacked, qw(pg_buildext updatecontrol));
+	run_ok($unpacked, qw(dpkg-buildpackage -b -uc));
+}
+my ($package) = glob "$directory/postgresql-" . $node->pg_version->major . '-snowflake_1.0.0_*.deb';
+install_ok('deb', sub { run_ok($directory, 'dpkg-deb', '-x', $package // 'no package', $ENV{STAGE}) });
+
+done_testing();
