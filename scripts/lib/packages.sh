@@ -47,9 +47,10 @@ install_missing() {
 	say "Installing ${missing_packages[*]}"
 	update_package_lists
 
-	# Upgrading a server's package would restart that server.
+	# Upgrading a server's package would restart that server.  A CI machine
+	# has none that matters.
 	output=$("${apt[@]}" --simulate 2>&1) || die "apt cannot install them: $output"
-	if grep -Eq '^Inst postgresql-([0-9]+|common) \[' <<<"$output"; then
+	if [[ ${CI:-} != true ]] && grep -Eq '^Inst postgresql-([0-9]+|common) \[' <<<"$output"; then
 		die "that would upgrade this machine's PostgreSQL. When it suits you, run: apt-get install ${missing_packages[*]}"
 	fi
 
