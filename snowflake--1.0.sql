@@ -558,7 +558,7 @@ LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp 
 DECLARE
 	key CONSTANT name := @extschema@.snowflake_internal_key_name(tbl, col);
 	highest_id bigint;
-	warnings text[] := '{}';
+	warnings text[] := ARRAY[]::text[];
 BEGIN
 	IF NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_convert_steps(tbl, key)) THEN
 		RETURN;
