@@ -273,15 +273,14 @@ COMMENT ON FUNCTION snowflake_internal_grid(timestamptz, timestamptz, interval) 
 
 -- PARTITION OF would stall inserts behind any reader of the parent, so the
 -- table is created on its own and then attached.
-CREATE FUNCTION snowflake_internal_add_partition(parent regclass, suffix text, ids numrange) RETURNS regclass
-LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION snowflake_internal_partition_ddl(parent regclass, suffix text, ids numrange, OUT child text, OUT statements text[])
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	max_length CONSTANT integer := current_setting('max_identifier_length')::integer;
 	model record;
 	stem text;
-	child text;
 BEGIN
-	SELECT c.relname::text, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner, s.spcname
+	SELECT c.relname::text, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner, c.relreplident, s.spcname
 	INTO model
 	FROM pg_class c LEFT JOIN pg_tablespace s ON s.oid = c.reltablespace WHERE c.oid = parent;
 
@@ -302,21 +301,21 @@ BEGIN
 			HINT = 'Rename or drop that relation, or attach it if it is a partition that was detached.';
 	END IF;
 
-	EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS '
-				   'INCLUDING GENERATED INCLUDING STORAGE)%s', child, parent, ' TABLESPACE ' || quote_ident(model.spcname));
-	EXECUTE format('ALTER TABLE %s OWNER TO %s', child, model.owner);
-	EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
-				   parent, child, lower(ids), coalesce(upper(ids)::text, 'MAXVALUE'));
-	RETURN child::regclass;
+	statements := ARRAY[
+		format('CREATE TABLE %s (LIKE %s INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS '
+			   'INCLUDING GENERATED INCLUDING STORAGE)%s', child, parent, ' TABLESPACE ' || quote_ident(model.spcname)),
+		format('ALTER TABLE %s OWNER TO %s%s', child, model.owner, CASE model.relreplident WHEN 'f' THEN ', REPLICA IDENTITY FULL' END),
+		format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+			   parent, child, lower(ids), coalesce(upper(ids)::text, 'MAXVALUE'))];
 END $$;
-COMMENT ON FUNCTION snowflake_internal_add_partition(regclass, text, numrange) IS 'internal: create one partition and attach it';
+COMMENT ON FUNCTION snowflake_internal_partition_ddl(regclass, text, numrange) IS 'internal: the name of a new partition, and the statements that make it';
 
-CREATE FUNCTION snowflake_create_partitions(parent regclass, start_at timestamptz, end_at timestamptz, step interval)
-RETURNS SETOF regclass
+-- Locks the parent, so the answer holds until the transaction ends.
+CREATE FUNCTION snowflake_internal_missing_partitions(parent regclass, start_at timestamptz, end_at timestamptz, step interval)
+RETURNS TABLE (child text, statements text[])
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
 	covered nummultirange;
-	gap record;
 BEGIN
 	IF parent IS NULL THEN
 		RAISE 'no table to create partitions of' USING
@@ -336,23 +335,45 @@ BEGIN
 			HINT = 'Pass a span in which IDs can be created.';
 	END IF;
 
+	IF NOT (SELECT format_recorded FROM @extschema@.snowflake_status) AND EXISTS (
+		SELECT FROM pg_settings WHERE name IN ('snowflake.epoch', 'snowflake.layout') AND source IN ('session', 'client', 'user', 'database user'))
+	THEN
+		RAISE WARNING 'the bounds of these partitions depend on a format that other connections may not have' USING
+			DETAIL = 'The format is set for this connection or role, and the database has recorded none.',
+			HINT = 'Record it with snowflake_advance(0).';
+	END IF;
+
 	-- Two jobs take turns; readers and writers are not held up.
 	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
 	SELECT coalesce(range_agg(ids), '{}') INTO covered FROM @extschema@.snowflake_internal_partitions(parent);
 
 	-- Where partitions of another step cover part of a cell, fill the rest.
-	FOR gap IN
-		SELECT ids, CASE WHEN lower(ids) = low THEN cell_start ELSE @extschema@.snowflake_to_timestamp(lower(ids)::bigint) END AS starts
-		FROM @extschema@.snowflake_internal_grid(start_at, end_at, step),
-			 @extschema@.snowflake_internal_min_id(cell_start, true) AS low,
-			 unnest(nummultirange(numrange(low, @extschema@.snowflake_internal_min_id(cell_end, true))) - covered) AS ids
-		WHERE low IS NOT NULL
-		ORDER BY ids
-	LOOP
-		RETURN NEXT @extschema@.snowflake_internal_add_partition(parent,
-			to_char(gap.starts, CASE WHEN gap.starts = date_trunc('day', gap.starts) AND step >= interval '1 day'
-									 THEN '_YYYYMMDD' ELSE '_YYYYMMDD_HH24MISS' END),
-			gap.ids);
+	RETURN QUERY
+	SELECT ddl.*
+	FROM @extschema@.snowflake_internal_grid(start_at, end_at, step),
+		 @extschema@.snowflake_internal_min_id(cell_start, true) AS low,
+		 unnest(CASE WHEN low IS NOT NULL THEN nummultirange(numrange(low, @extschema@.snowflake_internal_min_id(cell_end, true))) - covered END) AS ids,
+		 LATERAL (SELECT CASE WHEN lower(ids) = low THEN cell_start ELSE @extschema@.snowflake_to_timestamp(lower(ids)::bigint) END) AS gap (starts),
+		 to_char(starts, CASE WHEN starts = date_trunc('day', starts) AND step >= interval '1 day' THEN '_YYYYMMDD' ELSE '_YYYYMMDD_HH24MISS' END) AS suffix,
+		 @extschema@.snowflake_internal_partition_ddl(parent, suffix, ids) AS ddl
+	ORDER BY ids;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_missing_partitions(regclass, timestamptz, timestamptz, interval) IS 'internal: the partitions that a span lacks';
+
+-- This keeps the caller's search_path, which event triggers may rely on, and so
+-- uses no operator and no unqualified name.
+CREATE FUNCTION snowflake_create_partitions(parent regclass, start_at timestamptz, end_at timestamptz, step interval)
+RETURNS SETOF regclass LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+	child pg_catalog.text;
+	statements pg_catalog.text[];
+	next_statement pg_catalog.text;
+BEGIN
+	FOR child, statements IN SELECT * FROM @extschema@.snowflake_internal_missing_partitions(parent, start_at, end_at, step) LOOP
+		FOREACH next_statement IN ARRAY statements LOOP
+			EXECUTE next_statement;
+		END LOOP;
+		RETURN NEXT child::pg_catalog.regclass;
 	END LOOP;
 END $$;
 COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS 'create the partitions that are missing in a span of creation times';
@@ -417,8 +438,11 @@ BEGIN
 	RETURN QUERY
 	SELECT DISTINCT format('Column %s.%I cannot be widened: %s', k.relation, k.column_name, obstacle)
 	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k JOIN pg_class c ON c.oid = k.relation, LATERAL (
-		SELECT format('it has type %s. Change it to bigint or to a domain over bigint first.', k.column_type)
+		SELECT format('it has type %s. Make it a plain integer column first, or add a new bigint column and convert that.', k.column_type)
 		WHERE k.column_type NOT IN ('smallint'::regtype, 'integer'::regtype)
+		UNION ALL
+		SELECT 'it is inherited from several tables. Leave it one parent with NO INHERIT first.'
+		FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (c.oid, k.column_number) AND a.attinhcount > 1
 		UNION ALL
 		SELECT format('the table is of type %s. Alter that type with CASCADE first.', c.reloftype::regtype) WHERE c.reloftype <> 0
 		UNION ALL
@@ -457,7 +481,7 @@ BEGIN
 	RETURN QUERY
 	SELECT DISTINCT format('Table %s belongs to %s. Convert as that role, or as a superuser.', k.relation, c.relowner::regrole)
 	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k JOIN pg_class c ON c.oid = k.relation
-	WHERE (k.is_narrow OR k.relation = tbl) AND NOT pg_has_role(c.relowner, 'USAGE');
+	WHERE (k.is_narrow OR tbl IN (k.relation, pg_partition_root(k.relation))) AND NOT pg_has_role(c.relowner, 'USAGE');
 
 	RETURN QUERY
 	SELECT format('Column %s.%I %s', tbl, col, obstacle)
@@ -468,7 +492,11 @@ BEGIN
 		FROM pg_inherits i WHERE i.inhrelid = tbl AND k.is_inherited
 		UNION
 		SELECT format('takes its values from %s. Convert that table instead.', c.confrelid::regclass)
-		FROM pg_constraint c WHERE c.conrelid = tbl AND c.contype = 'f' AND c.conparentid = 0 AND c.conkey = ARRAY[k.column_number]
+		FROM pg_constraint c, unnest(c.conkey, c.confkey) AS pair (referencing, referenced)
+		WHERE c.conrelid = tbl AND c.contype = 'f' AND c.conparentid = 0 AND pair.referencing = k.column_number
+		  -- Unless that column in turn gets them from this one.
+		  AND (c.confrelid, pair.referenced) NOT IN (
+			SELECT h.relation::oid, h.column_number FROM @extschema@.snowflake_internal_key_columns(tbl, col) h)
 	) AS obstacles (obstacle)
 	WHERE (k.relation, k.column_name) = (tbl, col);
 
@@ -482,6 +510,38 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION snowflake_internal_key_blockers(regclass, name, bigint) IS 'internal: what keeps a key from taking Snowflake IDs';
 
+-- What the plan cannot judge, and the DBA should.
+CREATE FUNCTION snowflake_internal_convert_notes(tbl regclass, col name, highest_id bigint) RETURNS SETOF text
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF row_security_active(tbl) THEN
+		RETURN NEXT 'Row-level security hides rows from you, so no ID was checked against the next Snowflake ID.';
+	END IF;
+	IF row_security_active(tbl) OR highest_id IS NOT NULL THEN
+		RETURN NEXT format('The rows in %s keep their IDs. Serial IDs decode to the epoch, so retention by creation time would delete those rows. '
+						   'IDs of another generator decode right only if snowflake.epoch and snowflake.layout are its own.', tbl);
+	END IF;
+
+	RETURN QUERY
+	SELECT DISTINCT remark
+	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k, LATERAL (
+		SELECT format('Make sure that %s, %s, accepts IDs of 19 digits.', pg_describe_object(c.tableoid, c.oid, 0), pg_get_constraintdef(c.oid))
+		FROM pg_constraint c
+		WHERE c.contype = 'c' AND c.coninhcount = 0
+		  AND (c.contypid = k.column_type OR c.conrelid = k.relation AND k.column_number = ANY (c.conkey))
+		UNION ALL
+		SELECT format('Make sure that the expressions of index %s also work on bigint.', i.indexrelid::regclass)
+		FROM pg_depend d JOIN pg_index i ON (d.classid, d.objid) = ('pg_class'::regclass, i.indexrelid)
+		WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, k.relation, k.column_number)
+		  AND k.is_narrow AND NOT k.is_inherited AND i.indexprs IS NOT NULL
+		UNION ALL
+		-- The three lowest bits mean FOR EACH ROW, BEFORE and INSERT.
+		SELECT format('Make sure that %s does not assign the ID itself.', pg_describe_object(t.tableoid, t.oid, 0))
+		FROM pg_trigger t WHERE t.tgrelid = tbl AND t.tgtype & 7 = 7
+	) AS remarks (remark);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_convert_notes(regclass, name, bigint) IS 'internal: what to know before converting a key';
+
 -- The DDL, in order, each statement with what to know before running it.
 CREATE FUNCTION snowflake_internal_convert_steps(tbl regclass, col name) RETURNS TABLE (statement text, note text)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -494,17 +554,17 @@ BEGIN
 	WHERE (a.attrelid, a.attname) = (tbl, col);
 
 	IF key.attidentity <> '' THEN
-		RETURN QUERY SELECT alter_key || ' DROP IDENTITY;', 'This drops the identity''s sequence.';
+		RETURN QUERY SELECT alter_key || ' DROP IDENTITY;', 'This drops the identity''s sequence, and GENERATED ALWAYS no longer refuses explicit IDs.';
 	END IF;
 
 	-- One statement for each table, so that it is rewritten once.
 	RETURN QUERY
 	SELECT format('ALTER TABLE %s %s;', k.relation,
 				  string_agg(format('ALTER COLUMN %I TYPE bigint', k.column_name), ', ' ORDER BY k.column_number)),
-		   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock: nobody can read or write it until the commit.',
+		   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock: nobody can read or write it, or the tables that this key links it to, until the commit.',
 				  k.relation,
-				  (SELECT pg_size_pretty(sum(pg_relation_size(relid)))
-				   FROM (SELECT k.relation UNION SELECT relid FROM pg_partition_tree(k.relation)) AS parts (relid)))
+				  (WITH RECURSIVE part (relid) AS (SELECT k.relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN part ON inhparent = relid)
+				   SELECT pg_size_pretty(sum(pg_relation_size(relid))) FROM part))
 	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k
 	WHERE k.is_narrow AND NOT k.is_inherited
 	GROUP BY k.relation
@@ -558,23 +618,16 @@ LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp 
 DECLARE
 	key CONSTANT name := @extschema@.snowflake_internal_key_name(tbl, col);
 	highest_id bigint;
-	warnings text[] := ARRAY[]::text[];
 BEGIN
 	IF NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_convert_steps(tbl, key)) THEN
 		RETURN;
 	END IF;
 
-	IF has_column_privilege(tbl, key, 'SELECT') AND EXISTS (
+	IF has_column_privilege(tbl, key, 'SELECT') AND NOT row_security_active(tbl) AND EXISTS (
 		SELECT FROM @extschema@.snowflake_internal_key_columns(tbl, key) k
 		WHERE k.relation = tbl AND k.column_name = key AND (NOT k.is_narrow OR k.column_type IN ('smallint'::regtype, 'integer'::regtype)))
 	THEN
 		EXECUTE format('SELECT max(%I) FROM %s', key, tbl) INTO highest_id;
-	END IF;
-	IF highest_id IS NOT NULL THEN
-		warnings := warnings || format('The rows in %s keep their IDs. Serial IDs decode to the epoch, so retention by creation time would delete those rows.', tbl);
-	END IF;
-	IF row_security_active(tbl) THEN
-		warnings := warnings || 'Row-level security may hide rows from you, and their IDs were not checked against the next Snowflake ID.'::text;
 	END IF;
 
 	RETURN QUERY
@@ -584,7 +637,7 @@ BEGIN
 		UNION ALL
 		SELECT 2, n, NULL, b, NULL FROM @extschema@.snowflake_internal_widening_blockers(tbl, key) WITH ORDINALITY AS found (b, n)
 		UNION ALL
-		SELECT 3, n, NULL, NULL, w FROM unnest(warnings) WITH ORDINALITY AS found (w, n)
+		SELECT 3, n, NULL, NULL, w FROM @extschema@.snowflake_internal_convert_notes(tbl, key, highest_id) WITH ORDINALITY AS found (w, n)
 		UNION ALL
 		SELECT 4, s.ordinality, s.statement, NULL, s.note FROM @extschema@.snowflake_internal_convert_steps(tbl, key) WITH ORDINALITY s
 	) AS lines (part, n, statement, blocker, note)
@@ -592,12 +645,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION snowflake_convert_plan(regclass, name) IS 'what converting a key to Snowflake IDs would run, and what stands in its way';
 
-CREATE FUNCTION snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
+CREATE FUNCTION snowflake_internal_convert_ddl(tbl regclass, col name) RETURNS text[]
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	statements text[];
 	blockers text;
-	next_statement text;
 BEGIN
 	SELECT coalesce(array_agg(statement ORDER BY step) FILTER (WHERE statement IS NOT NULL), '{}'), string_agg(blocker, E'\n' ORDER BY step)
 	INTO statements, blockers
@@ -608,8 +660,18 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state', DETAIL = blockers,
 			HINT = 'Nothing was changed. Remove these blockers and try again; snowflake_convert_plan() shows the whole plan.';
 	END IF;
+	RETURN statements;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_convert_ddl(regclass, name) IS 'internal: the statements of a plan, or an error if it is blocked';
 
-	FOREACH next_statement IN ARRAY statements LOOP
+-- This keeps the caller's search_path, which constraints, indexes and event
+-- triggers may rely on, and so uses no operator and no unqualified name.
+CREATE FUNCTION snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+	next_statement pg_catalog.text;
+BEGIN
+	FOREACH next_statement IN ARRAY @extschema@.snowflake_internal_convert_ddl(tbl, col) LOOP
 		EXECUTE next_statement;
 		RETURN NEXT next_statement;
 	END LOOP;

@@ -45,7 +45,7 @@ static const char *const month_names[] = {
 static const char *const weekday_names[] = {
 	"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", NULL};
 static const char *const utc_names[] = {"z", "ut", "utc", "gmt", "zulu", NULL};
-static const char *const filler_words[] = {"st", "nd", "rd", "th", "of", "at", NULL};
+static const char *const filler_words[] = {"st", "nd", "rd", "th", "of", "at", "etc", NULL};
 static const char *const relative_words[] = {"now", "today", "tomorrow", "yesterday", NULL};
 static const char *const count_suffixes[] = {
 	"", "l", "ll", "ul", "ull", "n", "i64", "u64", ".0", "ms", " ms", NULL};
@@ -102,13 +102,16 @@ scan_minutes_and_seconds(const char **at)
 	for (int unit = SECS_PER_MINUTE; unit > 0; unit /= SECS_PER_MINUTE)
 	{
 		bool colon = scan_text(at, ":");
+		int value;
 
-		if (!colon && !is_digit(**at))
-			break;
-		if (!is_digit((*at)[0]) || !is_digit((*at)[1]) || (*at)[0] > '5')
+		if (!is_digit(**at))
+			return colon ? -1 : seconds;
+		value = *(*at)++ - '0';
+		if (is_digit(**at))
+			value = value * 10 + (*(*at)++ - '0');
+		if (value >= SECS_PER_MINUTE)
 			return -1;
-		seconds += unit * (((*at)[0] - '0') * 10 + ((*at)[1] - '0'));
-		*at += 2;
+		seconds += unit * value;
 	}
 	return is_digit(**at) ? -1 : seconds;
 }
@@ -346,9 +349,13 @@ epoch_from_text(const char *input, TimestampTz *epoch)
 
 	if (scan_count(input + (input[0] == '+'), &ms))
 	{
-		if (ms > 0 && ms < FIRST_PLAUSIBLE_MS)
+		if (ms >= FIRST_PLAUSIBLE_MS / 1000 && ms < FIRST_PLAUSIBLE_MS)
 			return psprintf("It looks like seconds; in milliseconds that would be %lld000.",
 							(long long) ms);
+		if (ms > 0 && ms < FIRST_PLAUSIBLE_MS)
+			return "It looks like seconds, or like a date without its hyphens.";
+		if (ms >= YEAR_10000_MS)
+			return "As milliseconds it lies after the year 9999; it may be microseconds or nanoseconds.";
 	}
 	else
 	{

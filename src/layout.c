@@ -12,7 +12,7 @@
 #define MAX_ID_BITS 63
 #define MAX_TICK_MS 1000
 
-#define NOT_A_LAYOUT "It is not a preset, three numbers of bits or a list of named fields."
+#define NOT_A_LAYOUT "It is not a preset, three numbers of bits (a split node is written as in 41/5+5/12) or a list of named fields."
 
 static const char *
 check_layout(const Layout *layout)
@@ -26,7 +26,7 @@ check_layout(const Layout *layout)
 	if (layout->sequence_bits < 1 || layout->sequence_bits > MAX_PART_BITS)
 		return psprintf("The sequence takes 1 to %d bits.", MAX_PART_BITS);
 	if (total > MAX_ID_BITS)
-		return psprintf("Its fields take %d bits, and a positive bigint has %d.", total, MAX_ID_BITS);
+		return psprintf("Its fields take %d bits, and a positive bigint has %d; leave out the sign bit, as in 41/10/12.", total, MAX_ID_BITS);
 	if (layout->tick_ms < 1 || layout->tick_ms > MAX_TICK_MS)
 		return "The tick takes whole milliseconds from 1ms to 1s.";
 	return NULL;

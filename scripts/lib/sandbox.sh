@@ -104,7 +104,7 @@ install_extension() {
 build_sandbox() {
 	open_sandbox
 	mkdir "$tree"
-	tar -C "${root:?}" --exclude=.git --exclude=test-logs --exclude=node_modules -cf - . | tar -C "$tree" -xf -
+	tar -C "${root:?}" --exclude=.git --exclude=test-logs --exclude=node_modules --exclude="${work##*/}" -cf - . | tar -C "$tree" -xf -
 	chmod -R u+w "$tree"
 	copy_postgres "$PG_CONFIG"
 	install_extension "$PG_CONFIG" "$tree"

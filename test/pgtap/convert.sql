@@ -145,6 +145,11 @@ SELECT matches(blockers(setup, relation), '^[^\n]*' || expected || '[^\n]*$', 'b
 	('u', 'CREATE TABLE u (id bigint GENERATED ALWAYS AS (1) STORED)', 'is generated'),
 	('u', 'CREATE TABLE u () INHERITS (t)', 'inherited from app.t'),
 	('u', 'CREATE TABLE u (id integer REFERENCES t)', 'takes its values from app.t'),
+	('u', 'CREATE TABLE p (a bigint, b bigint, PRIMARY KEY (a, b)); CREATE TABLE u (a bigint, id bigint, FOREIGN KEY (a, id) REFERENCES p)',
+	 'takes its values from app.p'),
+	('t', 'CREATE TABLE p (id integer); CREATE TABLE u () INHERITS (t, p)', 'app.u.id .*several tables'),
+	('u', 'CREATE TABLE u (id bigint) PARTITION BY LIST (id); CREATE TABLE p PARTITION OF u DEFAULT; '
+		  'ALTER TABLE u OWNER TO regress_owner; SET LOCAL ROLE regress_owner', 'app.p belongs to'),
 	('u', 'CREATE TABLE u AS SELECT 9000000000000000000 AS id', 'ID, 9000000000000000000, lies above.*snowflake_advance'),
 	('t', 'SET LOCAL snowflake.node_id = -1', 'node_id'),
 	('t', 'ALTER TABLE t OWNER TO regress_owner; SET LOCAL ROLE regress_owner', 'app.r belongs to')
@@ -155,7 +160,29 @@ SELECT snowflake_advance(id) IS NULL AS advanced FROM early \gset
 SELECT is(count(*), 1::bigint, 'snowflake_advance clears the way for an ID just ahead') FROM snowflake_convert('early', '"id"');
 SELECT cmp_ok(insert_into('early'), '>', id, 'and new ones are greater') FROM early;
 
+CREATE FUNCTION positive(n bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT n > 0';
+CREATE FUNCTION valid(n bigint) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN positive(n); END';
+CREATE DOMAIN modest AS bigint CHECK (VALUE < 1e10);
+CREATE TABLE docs (id serial PRIMARY KEY CHECK (valid(id)), version integer);
+CREATE TABLE versions (doc modest REFERENCES docs, n integer, PRIMARY KEY (doc, n));
+ALTER TABLE docs ADD FOREIGN KEY (id, version) REFERENCES versions;
+CREATE INDEX doubled ON docs ((id * 2));
+CREATE TRIGGER stamp BEFORE INSERT ON docs FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+SELECT results_eq($$SELECT substring(note FROM 'modest_check|docs_id_check|doubled|stamp') FROM snowflake_convert_plan('docs')
+					WHERE note ~ '^Make sure' ORDER BY 1$$,
+				  ARRAY['docs_id_check', 'doubled', 'modest_check', 'stamp'], 'the plan points out checks, expressions and triggers');
+DROP TRIGGER stamp ON docs;
+INSERT INTO docs DEFAULT VALUES;
+SELECT lives_ok($$SELECT snowflake_convert('docs')$$, 'a cycle of keys converts, and checks run under the caller''s search_path');
+
+CREATE TABLE ancestor (id serial PRIMARY KEY);
+CREATE TABLE heir () INHERITS (ancestor);
+INSERT INTO heir DEFAULT VALUES;
+SELECT isnt_empty($$SELECT FROM snowflake_convert_plan('ancestor') WHERE note ~ '8192 bytes'$$, 'the size of a rewrite includes heirs');
+
 CREATE TABLE hidden (id bigserial PRIMARY KEY);
+INSERT INTO hidden DEFAULT VALUES;
+CREATE POLICY tenant ON hidden USING (id = current_setting('app.tenant')::bigint);
 ALTER TABLE hidden OWNER TO regress_owner, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 SET LOCAL ROLE regress_owner;
 SELECT isnt_empty($$SELECT FROM snowflake_convert_plan('hidden') WHERE note ~ 'Row-level security'$$, 'the plan says when it cannot see every row');

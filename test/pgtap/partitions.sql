@@ -67,6 +67,14 @@ CREATE TABLE ééééééééééééééééééééééééééééééé2 (id
 SELECT matches(made((repeat('é', 31) || n)::regclass, '2026-01-01', '2026-01-02', '1 day'), '^"é+_\w{6}_20260101"$', 'a long name keeps its start time')
 FROM generate_series(1, 2) n;
 
+CREATE TABLE ddl_log (tag text);
+CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO ddl_log VALUES (tg_tag); END';
+ALTER TABLE events REPLICA IDENTITY FULL;
+CREATE EVENT TRIGGER log_ddl ON ddl_command_end EXECUTE FUNCTION log_ddl();
+SELECT is(made('events', '2035-01-01', '2035-01-02', '1 day'), 'events_20350101', 'event triggers run under the caller''s search_path');
+SELECT is(relreplident, 'f', 'REPLICA IDENTITY FULL is passed on') FROM pg_class WHERE relname = 'events_20350101';
+DROP EVENT TRIGGER log_ddl;
+
 CREATE TABLE by_list (id bigint) PARTITION BY LIST (id);
 CREATE TABLE by_time (id bigint, created date) PARTITION BY RANGE (created);
 CREATE TABLE by_two (id bigint, n bigint) PARTITION BY RANGE (id, n);
