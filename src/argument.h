@@ -38,7 +38,8 @@ extern const Format *argument_load_format(FunctionCallInfo fcinfo, int position)
  * position is where the epoch comes, in the signature that has one.
  *
  * A write to the record sends no invalidation, so the database's format is
- * kept for one statement only.  PL/pgSQL keeps a call site for longer.
+ * kept for one statement only.  PL/pgSQL keeps a call site for longer, so the
+ * statement is told by its start time, which those of one message share.
  */
 static inline const Format *
 argument_format(FunctionCallInfo fcinfo, int position)

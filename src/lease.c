@@ -48,9 +48,12 @@ lease_floor(const Format *format, const Mark *mark, const GeneratorView *view)
 static inline TakeResult
 take_slot(const Lease *lease, TimestampTz now, Slot *slot)
 {
-	int64 tick = clock_tick(&held.format, now);
+	int64 tick = format_tick_at(&held.format, now);
 	int64 limit = settings_max_drift == 0 ? tick : format_tick_at(&held.format, clock_with_drift(now));
 
+	/* Not yet an error: the format may have been replaced since it was read. */
+	if (unlikely(tick < 0 || tick > held.format.last_tick))
+		return TAKE_NO_LEASE;
 	return generator_take(held.generator, lease, tick, limit, slot);
 }
 

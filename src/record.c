@@ -104,26 +104,30 @@ record_read_mark(void)
 void
 record_save(const Mark *old, TimestampTz time, int64 token, const Format *first_format)
 {
-	/* A writer that failed before its flush left a mark that is not durable. */
-	XLogRecPtr lsn = old->lsn;
+	StateValue values[STATE_FIELD_COUNT];
+	int count = 0;
+	XLogRecPtr lsn;
 
 	if (time != old->time)
-		lsn = state_set(STATE_MARK, time);
+		values[count++] = (StateValue){STATE_MARK, time};
 	if (token != old->token)
-		lsn = state_set(STATE_TOKEN, token);
+		values[count++] = (StateValue){STATE_TOKEN, token};
 	if (first_format != NULL)
 	{
 		int64 epoch_ms = time_to_unix_ms(first_format->epoch);
 
-		state_set(STATE_EPOCH, epoch_ms);
-		lsn = state_set(STATE_LAYOUT, seal_layout(epoch_ms, layout_to_bits(&first_format->layout)));
+		values[count++] = (StateValue){STATE_EPOCH, epoch_ms};
+		values[count++] = (StateValue){STATE_LAYOUT, seal_layout(epoch_ms, layout_to_bits(&first_format->layout))};
 	}
-	XLogFlush(lsn);
+	lsn = state_set(values, count);
+
+	/* The old mark too: a restore's setval() is visible before it is durable. */
+	XLogFlush(Max(lsn, old->lsn));
 }
 
 void
 record_forget_format(void)
 {
-	XLogFlush(state_set(STATE_LAYOUT, NO_RECORD));
+	XLogFlush(state_set(&(StateValue){STATE_LAYOUT, NO_RECORD}, 1));
 	settings_changes++;
 }

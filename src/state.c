@@ -155,15 +155,9 @@ log_sequence(Relation rel, Buffer buffer)
 	return XLogInsert(RM_SEQ_ID, XLOG_SEQ_LOG);
 }
 
-/*
- * Others see the value at once, and no rollback undoes it.  It is durable
- * once WAL is flushed to the result.  The caller holds state_lock().
- */
-XLogRecPtr
-state_set(StateField field, int64 value)
+static XLogRecPtr
+write_sequence(Relation rel, Buffer buffer, int64 value)
 {
-	Relation rel = open_field(field, RowExclusiveLock);
-	Buffer buffer = ReadBuffer(rel, 0);
 	Form_pg_sequence_data data;
 	XLogRecPtr lsn = InvalidXLogRecPtr;
 
@@ -183,7 +177,31 @@ state_set(StateField field, int64 value)
 	END_CRIT_SECTION();
 
 	UnlockReleaseBuffer(buffer);
-	relation_close(rel, RowExclusiveLock);
+	return lsn;
+}
+
+/*
+ * Write the values in order.  Others see them at once, and no rollback undoes
+ * them, so all that can fail comes before the first.  They are durable once
+ * WAL is flushed to the result.  The caller holds state_lock().
+ */
+XLogRecPtr
+state_set(const StateValue *values, int count)
+{
+	Relation rels[STATE_FIELD_COUNT];
+	Buffer buffers[STATE_FIELD_COUNT];
+	XLogRecPtr lsn = InvalidXLogRecPtr;
+
+	for (int i = 0; i < count; i++)
+	{
+		rels[i] = open_field(values[i].field, RowExclusiveLock);
+		buffers[i] = ReadBuffer(rels[i], 0);
+	}
+	for (int i = 0; i < count; i++)
+	{
+		lsn = write_sequence(rels[i], buffers[i], values[i].value);
+		relation_close(rels[i], RowExclusiveLock);
+	}
 	return lsn;
 }
 

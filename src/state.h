@@ -20,12 +20,18 @@ typedef enum StateField
 	STATE_FIELD_COUNT
 } StateField;
 
+typedef struct StateValue
+{
+	StateField field;
+	int64 value;
+} StateValue;
+
 /* Grows when the sequences may have been dropped or replaced; for caches. */
 extern uint64 state_changes;
 
 extern void state_init(void);
 extern int64 state_get(StateField field, XLogRecPtr *lsn);
-extern XLogRecPtr state_set(StateField field, int64 value);
+extern XLogRecPtr state_set(const StateValue *values, int count);
 extern Relation state_lock(bool wait);
 extern void state_unlock(Relation lock);
 extern Oid state_identity(void);

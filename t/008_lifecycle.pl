@@ -40,6 +40,14 @@ $node->set_clock('2040-01-01 00:00:00.6');
 answer($other, $next);
 is($node->status('format_recorded'), 't', 'until its next ID');
 
+$node->sql("SELECT snowflake_reset(true); SET snowflake.epoch = '2040-01-01'; SET snowflake.layout = '11/10/12'; SELECT snowflake_advance(0)");
+$node->set_clock('2040-01-01 00:00:01.5');
+answer($other, $next);
+$node->set_clock('2040-01-01 00:00:05');
+like(answer($other, $next), qr/2200H/, 'a format runs out under an open connection');
+$node->sql('SELECT snowflake_reset(true)');
+like(answer($other, $next), qr/^\d+$/, 'which goes on once the format is replaced');
+
 $node->sql('ALTER SEQUENCE snowflake_state_mark RENAME TO stray');
 like(answer($other, $next), qr/55000: .*snowflake_state_mark/, 'a missing sequence is named');
 $node->sql('ALTER SEQUENCE stray RENAME TO snowflake_state_mark');

@@ -36,6 +36,12 @@ like($node->complaint("$advance(-1)", 'tenant'), qr/22003/, 'a negative ID is re
 
 my $far = "snowflake_compose(now() + '30 years', 0, 0)";
 like($node->complaint("$advance($far)", 'tenant'), qr/22008: .*force/s, 'thirty years ahead needs force');
+my $mark = 'SELECT last_value FROM snowflake_state_mark';
+answer($session, $next);
+my $mark_before = answer($session, "BEGIN; ALTER SEQUENCE snowflake_state_token CACHE 1; $mark");
+like($node->complaint("SET lock_timeout = 10; $advance($far, true)", 'tenant'), qr/lock timeout/, 'an advance is interrupted');
+is(answer($session, "ROLLBACK; $mark"), $mark_before, 'and has moved nothing');
+
 $node->sql("$advance($far, force => true)", 'tenant');
 for my $drift (qw(0 -1))
 {
