@@ -58,8 +58,10 @@ load_named_format(FormatCache *cache, FunctionCallInfo fcinfo, int position)
 	if (same_text(cache->epoch_text, epoch) && same_text(cache->layout_text, layout))
 		return;
 
-	cache->format = parse_format(text_to_cstring(epoch), text_to_cstring(layout), "", &layout_given);
-	cache->constant = is_constant(fcinfo->flinfo, position) && is_constant(fcinfo->flinfo, position + 1);
+	cache->format = parse_format(text_to_cstring(epoch), text_to_cstring(layout),
+								 "", &layout_given);
+	cache->constant = is_constant(fcinfo->flinfo, position) &&
+					  is_constant(fcinfo->flinfo, position + 1);
 	remember_text(&cache->epoch_text, epoch, fcinfo->flinfo->fn_mcxt);
 	remember_text(&cache->layout_text, layout, fcinfo->flinfo->fn_mcxt);
 }

@@ -131,8 +131,10 @@ pause_within(int64 us)
 {
 	if (us >= 2 * USECS_PER_MSEC || !PostmasterIsAlive())
 	{
+		long ms = Min(Max(us / USECS_PER_MSEC - 1, 1), LONGEST_SLEEP_MS);
+
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 Min(Max(us / USECS_PER_MSEC - 1, 1), LONGEST_SLEEP_MS), PG_WAIT_EXTENSION);
+						 ms, PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 	}
 	else if (us > SPIN_US)

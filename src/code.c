@@ -233,6 +233,7 @@ snowflake_to_code(PG_FUNCTION_ARGS)
 	const Prefix *prefix;
 	char code[MAX_PREFIX_LENGTH + 1 + DIGITS];
 	size_t start;
+	Block block;
 
 	use_key(&encryptor, PG_GETARG_DATUM(1));
 	prefix = use_prefix(PG_GETARG_DATUM(2));
@@ -244,7 +245,8 @@ snowflake_to_code(PG_FUNCTION_ARGS)
 				 errhint("Check that the value is a Snowflake ID.")));
 
 	start = write_prefix(prefix, code);
-	write_digits(apply_cipher(&encryptor, (Block){pg_hton64((uint64) id), prefix->tag}), code + start);
+	block = apply_cipher(&encryptor, (Block){pg_hton64((uint64) id), prefix->tag});
+	write_digits(block, code + start);
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(code, (int) start + DIGITS));
 }
 

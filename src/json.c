@@ -37,7 +37,8 @@ compare_strings(const void *left, const void *right)
 static JsonbValue
 string_value(char *string)
 {
-	return (JsonbValue){.type = jbvString, .val.string = {.len = (int) strlen(string), .val = string}};
+	return (JsonbValue){.type = jbvString,
+						.val.string = {.len = (int) strlen(string), .val = string}};
 }
 
 static Keys
@@ -57,14 +58,20 @@ read_keys(ArrayType *array)
 	return keys;
 }
 
+static bool
+has_key(const Keys *keys, const JsonbValue *key)
+{
+	return bsearch(key, keys->names, keys->count, sizeof(JsonbValue), compare_strings) != NULL;
+}
+
 /* 5.0 is an integer too, as it is to JavaScript. */
 static void
 quote_integer(JsonbValue *value, bool however_small, Datum safe_limit)
 {
 	Datum number = NumericGetDatum(value->val.numeric);
+	Datum size = DirectFunctionCall1(numeric_abs, number);
 
-	if (!however_small &&
-		DatumGetBool(DirectFunctionCall2(numeric_le, DirectFunctionCall1(numeric_abs, number), safe_limit)))
+	if (!however_small && DatumGetBool(DirectFunctionCall2(numeric_le, size, safe_limit)))
 		return;
 	if (DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)) == 0)
 		*value = string_value(numeric_normalize(value->val.numeric));
@@ -89,7 +96,9 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 
 	while ((token = JsonbIteratorNext(&iterator, &value, false)) != WJB_DONE)
 	{
-		bool has_value = token < WJB_BEGIN_ARRAY || (token == WJB_BEGIN_ARRAY && value.val.array.rawScalar);
+		/* A bare scalar travels as an array, whose start has to say so. */
+		bool has_value = token < WJB_BEGIN_ARRAY ||
+						 (token == WJB_BEGIN_ARRAY && value.val.array.rawScalar);
 
 		CHECK_FOR_INTERRUPTS();
 		if (token == WJB_BEGIN_ARRAY || token == WJB_BEGIN_OBJECT)
@@ -103,7 +112,7 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 		else if (token != WJB_KEY && value.type == jbvNumeric)
 			quote_integer(&value, key_depth != 0, safe_limit);
 		else if (token == WJB_KEY && (key_depth == 0 || key_depth == depth))
-			key_depth = bsearch(&value, keys.names, keys.count, sizeof(JsonbValue), compare_strings) ? depth : 0;
+			key_depth = has_key(&keys, &value) ? depth : 0;
 
 		result = pushJsonbValue(&state, token, has_value ? &value : NULL);
 	}

@@ -49,7 +49,8 @@ static inline TakeResult
 take_slot(const Lease *lease, TimestampTz now, Slot *slot)
 {
 	int64 tick = format_tick_at(&held.format, now);
-	int64 limit = settings_max_drift == 0 ? tick : format_tick_at(&held.format, clock_with_drift(now));
+	int64 limit = settings_max_drift == 0 ? tick :
+											format_tick_at(&held.format, clock_with_drift(now));
 
 	/* Not yet an error: the format may have been replaced since it was read. */
 	if (unlikely(tick < 0 || tick > held.format.last_tick))
@@ -142,7 +143,7 @@ take_under_lock(Obstacle *obstacle)
 	result = take_slot(&whole_format, now, &obstacle->slot);
 	if (result == TAKE_OK)
 		cover_tick(obstacle->slot.tick, &mark, &view);
-	else if (obstacle->slot.tick >= whole_format.end)
+	else if (obstacle->slot.tick >= whole_format.end) /* no lease can cover it */
 		clock_refuse_tick(&held.format, now, obstacle->slot.tick);
 	return result;
 }
@@ -176,7 +177,8 @@ lease_try_issue(int64 *id, Obstacle *obstacle)
 	TakeResult result = TAKE_NO_LEASE;
 
 	obstacle->is_floor = false;
-	if (likely(held.settings_changes == settings_changes && held.state_changes == state_changes))
+	if (likely(held.settings_changes == settings_changes &&
+			   held.state_changes == state_changes))
 		result = take_slot(&held.lease, GetCurrentTimestamp(), &obstacle->slot);
 	while (unlikely(result == TAKE_NO_LEASE))
 		result = take_without_lease(obstacle);

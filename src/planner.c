@@ -89,6 +89,7 @@ match_comparison(const Target *target, Node *clause, Comparison *comparison)
 {
 	OpExpr *operation = (OpExpr *) clause;
 	bool call_first;
+	Oid family;
 	int strategy;
 
 	if (!IsA(clause, OpExpr) || list_length(operation->args) != 2)
@@ -98,8 +99,8 @@ match_comparison(const Target *target, Node *clause, Comparison *comparison)
 		return false;
 
 	/* The family holds the comparisons with timestamp and date too. */
-	strategy = get_op_opfamily_strategy(operation->opno,
-										lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+	family = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	strategy = get_op_opfamily_strategy(operation->opno, family);
 	comparison->call = list_nth(operation->args, call_first ? 0 : 1);
 	comparison->bound = list_nth(operation->args, call_first ? 1 : 0);
 	comparison->strategy = call_first ? strategy : BTMaxStrategyNumber + 1 - strategy;
@@ -109,7 +110,9 @@ match_comparison(const Target *target, Node *clause, Comparison *comparison)
 static bool
 contains_node(Node *node, void *wanted)
 {
-	return node != NULL && (equal(node, wanted) || expression_tree_walker(node, contains_node, wanted));
+	if (node == NULL)
+		return false;
+	return equal(node, wanted) || expression_tree_walker(node, contains_node, wanted);
 }
 
 /* Whether an index or the partition key is built on this very call. */
@@ -123,7 +126,8 @@ table_uses_call(const Target *target, FuncExpr *call)
 	ListCell *cell;
 
 	/* As the catalogs have it. */
-	*column = *makeVar(1, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0);
+	*column = *makeVar(1, column->varattno, column->vartype,
+					   column->vartypmod, column->varcollid, 0);
 
 	used = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
 		   contains_node((Node *) RelationGetPartitionKey(table)->partexprs, stored);
@@ -159,9 +163,9 @@ can_rewrite(const Target *target, const Comparison *comparison)
 static Expr *
 compare_id(const Comparison *comparison, int16 strategy, Expr *limit)
 {
-	Expr *clause = make_opclause(get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy),
-								 BOOLOID, false, copyObject(linitial(comparison->call->args)),
-								 limit, InvalidOid, InvalidOid);
+	Oid opno = get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
+	Expr *id = copyObject(linitial(comparison->call->args));
+	Expr *clause = make_opclause(opno, BOOLOID, false, id, limit, InvalidOid, InvalidOid);
 
 	set_opfuncid((OpExpr *) clause);
 	return clause;
@@ -213,36 +217,47 @@ make_range(const Target *target, const Comparison *comparison)
 					  compare_id(comparison, BTLessEqualStrategyNumber, high));
 }
 
+/* The conditions that take the place of one: often just that one. */
+static List *
+rewrite_clause(const Target *target, Node *clause)
+{
+	Comparison comparison;
+	List *range;
+
+	if (!match_comparison(target, clause, &comparison) ||
+		!can_rewrite(target, &comparison))
+		return list_make1(clause);
+
+	/* A join on equal times stays too, so that it can still be hashed. */
+	range = make_range(target, &comparison);
+	if (range == NIL ||
+		(comparison.strategy == BTEqualStrategyNumber &&
+		 contain_var_clause((Node *) comparison.bound)))
+		return lcons(clause, range);
+	return range;
+}
+
 /* Rewrite a list of conditions that must all hold, and keep it flat. */
 static List *
 rewrite_all_of(const Target *target, List *clauses)
 {
 	List *result = NIL;
 	ListCell *cell;
+	ListCell *arm;
 
 	check_stack_depth();
 	foreach(cell, clauses)
 	{
 		Node *clause = lfirst(cell);
-		List *range = NIL;
-		Comparison comparison;
-		ListCell *arm;
 
 		if (is_orclause(clause))
-		{
 			foreach(arm, ((BoolExpr *) clause)->args)
-				lfirst(arm) = make_ands_explicit(
-					rewrite_all_of(target, is_andclause(lfirst(arm)) ? ((BoolExpr *) lfirst(arm))->args :
-																	   list_make1(lfirst(arm))));
-		}
-		else if (match_comparison(target, clause, &comparison) && can_rewrite(target, &comparison))
-			range = make_range(target, &comparison);
+			{
+				List *parts = make_ands_implicit(lfirst(arm));
 
-		/* A join on equal times stays too, so that it can still be hashed. */
-		if (range == NIL ||
-			(comparison.strategy == BTEqualStrategyNumber && contain_var_clause((Node *) comparison.bound)))
-			result = lappend(result, clause);
-		result = list_concat(result, range);
+				lfirst(arm) = make_ands_explicit(rewrite_all_of(target, parts));
+			}
+		result = list_concat(result, rewrite_clause(target, clause));
 	}
 	return result;
 }

@@ -115,9 +115,10 @@ record_save(const Mark *old, TimestampTz time, int64 token, const Format *first_
 	if (first_format != NULL)
 	{
 		int64 epoch_ms = time_to_unix_ms(first_format->epoch);
+		uint32 bits = layout_to_bits(&first_format->layout);
 
 		values[count++] = (StateValue){STATE_EPOCH, epoch_ms};
-		values[count++] = (StateValue){STATE_LAYOUT, seal_layout(epoch_ms, layout_to_bits(&first_format->layout))};
+		values[count++] = (StateValue){STATE_LAYOUT, seal_layout(epoch_ms, bits)};
 	}
 	lsn = state_set(values, count);
 
@@ -128,6 +129,10 @@ record_save(const Mark *old, TimestampTz time, int64 token, const Format *first_
 void
 record_forget_format(void)
 {
-	XLogFlush(state_set(&(StateValue){STATE_LAYOUT, NO_RECORD}, 1));
+	StateValue empty = {STATE_LAYOUT, NO_RECORD};
+
+	XLogFlush(state_set(&empty, 1));
+
+	/* Even within this statement, the settings now decide the format. */
 	settings_changes++;
 }

@@ -177,6 +177,7 @@ snowflake_internal_status(PG_FUNCTION_ARGS)
 	Status status = {.started_at = DT_NOBEGIN};
 	char *problem = NULL;
 	TupleDesc descriptor;
+	HeapTuple tuple;
 	Row row = {0};
 	TimestampTz now;
 	int node;
@@ -208,5 +209,6 @@ snowflake_internal_status(PG_FUNCTION_ARGS)
 	put(&row, COLUMN_SYSTEM_IDENTIFIER, Int64GetDatum((int64) GetSystemIdentifier()));
 	put(&row, COLUMN_IN_RECOVERY, BoolGetDatum(RecoveryInProgress()));
 
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), row.values, row.nulls)));
+	tuple = heap_form_tuple(BlessTupleDesc(descriptor), row.values, row.nulls);
+	PG_RETURN_DATUM(HeapTupleGetDatum(tuple));
 }
