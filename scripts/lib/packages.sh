@@ -35,7 +35,9 @@ update_package_lists() {
 
 install_missing() {
 	((${#missing_packages[@]} > 0)) || return 0
-	local apt=(apt-get install -y -qq --no-install-recommends --no-upgrade "${missing_packages[@]}")
+	# By default, asking for the headers upgrades the server that shares their source.
+	local apt=(apt-get install -y -qq --no-install-recommends --no-upgrade
+		-o APT::Get::Upgrade-By-Source-Package=false "${missing_packages[@]}")
 	local conf=/etc/postgresql-common/createcluster.d/zz-snowflake-no-cluster.conf
 	local output status=0
 
