@@ -12,16 +12,17 @@ BEGIN
 END $$;
 
 -- "caller" has no default: its rows come with their IDs, which is the floor.
-CREATE TABLE contenders (place integer, name text, label text, type text, expression text);
+-- "place" orders the report, and "turn" the run.
+CREATE TABLE contenders (place integer, turn integer, name text, label text, type text, expression text);
 INSERT INTO contenders SELECT * FROM (VALUES
-	(1, 'snowflake', 'snowflake', 'bigint', 'snowflake_nextval()'),
-	(2, 'bigserial', 'bigserial', 'bigint', $$nextval('plain')$$),
-	(3, 'cached', 'CACHE 1000', 'bigint', $$nextval('cached')$$),
-	(4, 'uuidv7', 'UUIDv7', 'uuid', 'uuidv7()'),
-	(5, 'uuidv4', 'UUIDv4', 'uuid', 'gen_random_uuid()'),
-	(6, 'plpgsql', 'PL/pgSQL', 'bigint', 'plpgsql_snowflake()'),
-	(7, 'caller', 'caller (floor)', 'bigint', NULL)
-) AS c (place, name) WHERE name <> 'uuidv7' OR to_regprocedure('uuidv7()') IS NOT NULL;
+	(1, 2, 'snowflake', 'snowflake', 'bigint', 'snowflake_nextval()'),
+	(2, 3, 'bigserial', 'bigserial', 'bigint', $$nextval('plain')$$),
+	(3, 5, 'cached', 'CACHE 1000', 'bigint', $$nextval('cached')$$),
+	(4, 4, 'uuidv7', 'UUIDv7', 'uuid', 'uuidv7()'),
+	(5, 7, 'uuidv4', 'UUIDv4', 'uuid', 'gen_random_uuid()'),
+	(6, 6, 'plpgsql', 'PL/pgSQL', 'bigint', 'plpgsql_snowflake()'),
+	(7, 1, 'caller', 'caller (floor)', 'bigint', NULL)
+) AS c (place, turn, name) WHERE name <> 'uuidv7' OR to_regprocedure('uuidv7()') IS NOT NULL;
 
 SELECT format('CREATE TABLE %I (id %s PRIMARY KEY %s, n integer NOT NULL)', 'by_' || name, type, 'DEFAULT ' || expression)
 FROM contenders \gexec
