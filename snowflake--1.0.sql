@@ -523,7 +523,7 @@ BEGIN
 	END IF;
 
 	RETURN QUERY
-	SELECT DISTINCT remark
+	SELECT remark
 	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k, LATERAL (
 		SELECT format('Make sure that %s, %s, accepts IDs of 19 digits.', pg_describe_object(c.tableoid, c.oid, 0), pg_get_constraintdef(c.oid))
 		FROM pg_constraint c
@@ -534,11 +534,11 @@ BEGIN
 		FROM pg_depend d JOIN pg_index i ON (d.classid, d.objid) = ('pg_class'::regclass, i.indexrelid)
 		WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, k.relation, k.column_number)
 		  AND k.is_narrow AND NOT k.is_inherited AND i.indexprs IS NOT NULL
-		UNION ALL
-		-- The three lowest bits mean FOR EACH ROW, BEFORE and INSERT.
-		SELECT format('Make sure that %s does not assign the ID itself.', pg_describe_object(t.tableoid, t.oid, 0))
-		FROM pg_trigger t WHERE t.tgrelid = tbl AND t.tgtype & 7 = 7
-	) AS remarks (remark);
+	) AS remarks (remark)
+	UNION
+	-- The three lowest bits mean FOR EACH ROW, BEFORE and INSERT.
+	SELECT format('Make sure that %s does not assign the ID itself.', pg_describe_object(t.tableoid, t.oid, 0))
+	FROM pg_trigger t WHERE t.tgrelid = tbl AND t.tgtype & 7 = 7;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_convert_notes(regclass, name, bigint) IS 'internal: what to know before converting a key';
 

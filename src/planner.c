@@ -147,8 +147,8 @@ table_uses_call(const Target *target, FuncExpr *call)
 static bool
 can_rewrite(const Target *target, const Comparison *comparison)
 {
-	List *format = list_copy_tail(comparison->call->args, 1);
-	Node *inputs = (Node *) lcons(comparison->bound, list_copy(format));
+	bool names_format = list_length(comparison->call->args) > 1;
+	Node *inputs = (Node *) lcons(comparison->bound, list_copy_tail(comparison->call->args, 1));
 
 	if (contain_volatile_functions(inputs) || contain_subplans(inputs) ||
 		bms_is_member((int) target->varno, pull_varnos(target->root, inputs)))
@@ -157,7 +157,7 @@ can_rewrite(const Target *target, const Comparison *comparison)
 	/* From here on, the plan depends on who may execute what. */
 	target->root->glob->dependsOnRole = true;
 	return support_may_execute(comparison->call->funcid) &&
-		   (format == NIL || !table_uses_call(target, comparison->call));
+		   !(names_format && table_uses_call(target, comparison->call));
 }
 
 static Expr *
@@ -217,24 +217,24 @@ make_range(const Target *target, const Comparison *comparison)
 					  compare_id(comparison, BTLessEqualStrategyNumber, high));
 }
 
-/* The conditions that take the place of one: often just that one. */
+/* Append the conditions that take the place of one: often just that one. */
 static List *
-rewrite_clause(const Target *target, Node *clause)
+append_rewritten(List *result, const Target *target, Node *clause)
 {
 	Comparison comparison;
 	List *range;
 
 	if (!match_comparison(target, clause, &comparison) ||
 		!can_rewrite(target, &comparison))
-		return list_make1(clause);
+		return lappend(result, clause);
 
 	/* A join on equal times stays too, so that it can still be hashed. */
 	range = make_range(target, &comparison);
 	if (range == NIL ||
 		(comparison.strategy == BTEqualStrategyNumber &&
 		 contain_var_clause((Node *) comparison.bound)))
-		return lcons(clause, range);
-	return range;
+		result = lappend(result, clause);
+	return list_concat(result, range);
 }
 
 /* Rewrite a list of conditions that must all hold, and keep it flat. */
@@ -257,7 +257,7 @@ rewrite_all_of(const Target *target, List *clauses)
 
 				lfirst(arm) = make_ands_explicit(rewrite_all_of(target, parts));
 			}
-		result = list_concat(result, rewrite_clause(target, clause));
+		result = append_rewritten(result, target, clause);
 	}
 	return result;
 }
