@@ -15,7 +15,6 @@
 #include "utils/timestamp.h"
 
 #include "generator.h"
-#include "nextval.h"
 #include "settings.h"
 #include "state.h"
 
@@ -59,7 +58,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 				 errmsg("permission denied to advance the ID mark"),
 				 errdetail("The mark holds for every table of the database."),
 				 errhint("Call snowflake_advance() as the database's owner or a superuser.")));
-	nextval_check_writable("advance the ID mark");
+	state_check_writable("advance the ID mark");
 
 	lock = state_lock(true);
 	format = record_format_in_force(&recorded);
@@ -105,7 +104,7 @@ snowflake_reset(PG_FUNCTION_ARGS)
 				 errmsg("permission denied to reset the ID generator"),
 				 errdetail("The generator is shared by every database of the server."),
 				 errhint("Call snowflake_reset() as a superuser.")));
-	nextval_check_writable("reset the ID generator");
+	state_check_writable("reset the ID generator");
 
 	/* This is the remedy for a damaged record and for settings that contradict it. */
 	lock = state_lock(true);

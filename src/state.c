@@ -8,7 +8,10 @@
  * The pages are used directly.  Reading has to work for every role and to give
  * the page's LSN.  Writing logs the same record as setval(), which would also
  * assign a transaction ID, and so cost a bare SELECT a commit record and a
- * second WAL flush at every renewal of the mark.
+ * second WAL flush at every renewal of the mark.  So what setval() and the
+ * assignment would refuse is refused here: recovery, a read-only transaction,
+ * parallel mode and a page that is not a sequence's.  Rights are left to the
+ * callers, and the sequences' own limits mean nothing to these values.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -17,6 +20,8 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
+#include "access/xact.h"
+#include "access/xlog.h"
 #include "access/xloginsert.h"
 #include "catalog/pg_extension.h"
 #include "commands/sequence.h"
@@ -37,6 +42,9 @@ static const char *const field_names[STATE_FIELD_COUNT] = {
 	[STATE_MARK] = "snowflake_state_mark",
 };
 
+/* What sequence.c keeps in the special space of its pages. */
+#define SEQUENCE_MAGIC 0x1717
+
 uint64 state_changes = 1;
 
 static Oid field_relids[STATE_FIELD_COUNT];
@@ -56,6 +64,25 @@ void
 state_init(void)
 {
 	CacheRegisterRelcacheCallback(forget_relation, (Datum) 0);
+}
+
+/* Before 16, RESET can switch transaction_read_only off even on a standby. */
+void
+state_check_writable(const char *action)
+{
+	if (RecoveryInProgress())
+		ereport(ERROR,
+				(errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				 errmsg("cannot %s on a standby", action),
+				 errdetail("The server is in recovery, so every transaction is read-only."),
+				 errhint("Connect to the primary, or promote this server.")));
+	if (XactReadOnly)
+		ereport(ERROR,
+				(errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				 errmsg("cannot %s in a read-only transaction", action),
+				 errdetail("The call may write the database's mark, and \"transaction_read_only\" is on."),
+				 errhint("Start the transaction with BEGIN READ WRITE.")));
+	PreventCommandIfParallelMode("a function that issues Snowflake IDs");
 }
 
 static Oid
@@ -120,12 +147,40 @@ page_data(Page page)
 	return (Form_pg_sequence_data) ((char *) tuple + tuple->t_hoff);
 }
 
+static bool
+is_sequence_page(Page page)
+{
+	return PageGetMaxOffsetNumber(page) == FirstOffsetNumber &&
+		   ItemIdIsNormal(PageGetItemId(page, FirstOffsetNumber)) &&
+		   PageGetSpecialSize(page) >= sizeof(uint32) &&
+		   *(uint32 *) PageGetSpecialPointer(page) == SEQUENCE_MAGIC;
+}
+
+/* Pin the page.  A zeroed one passes the buffer manager's own checks. */
+static Buffer
+read_page(Relation rel)
+{
+	Buffer buffer = ReadBuffer(rel, 0);
+	bool valid;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	valid = is_sequence_page(BufferGetPage(buffer));
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	if (!valid)
+		ereport(ERROR,
+				(errcode(ERRCODE_DATA_CORRUPTED),
+				 errmsg("the page of sequence \"%s\" is damaged", RelationGetRelationName(rel)),
+				 errdetail("It does not hold a sequence's data."),
+				 errhint("Restore the database from a backup, or fail over to a standby.")));
+	return buffer;
+}
+
 /* The value is durable once WAL is flushed to *lsn; lsn may be NULL. */
 int64
 state_get(StateField field, XLogRecPtr *lsn)
 {
 	Relation rel = open_field(field, AccessShareLock);
-	Buffer buffer = ReadBuffer(rel, 0);
+	Buffer buffer = read_page(rel);
 	int64 value;
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -195,7 +250,7 @@ state_set(const StateValue *values, int count)
 	for (int i = 0; i < count; i++)
 	{
 		rels[i] = open_field(values[i].field, RowExclusiveLock);
-		buffers[i] = ReadBuffer(rels[i], 0);
+		buffers[i] = read_page(rels[i]);
 	}
 	for (int i = 0; i < count; i++)
 	{
@@ -225,9 +280,11 @@ try_lock_tuple(Relation rel, ItemPointer tid)
 Relation
 state_lock(bool wait)
 {
-	Relation rel = open_field(STATE_MARK, RowExclusiveLock);
+	Relation rel;
 	ItemPointerData tid;
 
+	state_check_writable("generate ID");
+	rel = open_field(STATE_MARK, RowExclusiveLock);
 	ItemPointerSet(&tid, 0, FirstOffsetNumber);
 	if (wait)
 		LockTuple(rel, &tid, ExclusiveLock);

@@ -30,6 +30,7 @@ typedef struct StateValue
 extern uint64 state_changes;
 
 extern void state_init(void);
+extern void state_check_writable(const char *action);
 extern int64 state_get(StateField field, XLogRecPtr *lsn);
 extern XLogRecPtr state_set(const StateValue *values, int count);
 extern Relation state_lock(bool wait);

@@ -17,8 +17,8 @@
 #include "utils/timestamp.h"
 
 #include "lease.h"
-#include "nextval.h"
 #include "parse.h"
+#include "state.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_status);
 
@@ -65,7 +65,7 @@ static void
 check_primary(Status *status)
 {
 	if (RecoveryInProgress())
-		nextval_check_writable("generate ID");
+		state_check_writable("generate ID");
 }
 
 static void

@@ -25,6 +25,11 @@ for my $format ([ 'pgedge', '2023-01-01' ], [ 'discord', '2015-01-01' ])
 }
 
 like($standby->complaint("SELECT snowflake_$_"), qr/25006: .*standby/, "a standby refuses $_") for qw{nextval() advance(0) reset()};
+
+# Where PostgreSQL allows it, this makes the transaction count as writable.
+my $unlock = $standby->complaint('BEGIN; RESET transaction_read_only') ? q{} : 'RESET transaction_read_only;';
+like($standby->complaint("BEGIN; $unlock SELECT snowflake_$_"), qr/25006: .*standby/, "also after a RESET of transaction_read_only: $_")
+  for qw{nextval() id() advance(0) reset() reset(true)};
 is($standby->status('problem, in_recovery, format_recorded'), 'cannot generate ID on a standby|t|t', 'and its status says so');
 
 my $recovered_max = $primary->sql($insert);

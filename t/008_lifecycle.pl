@@ -76,6 +76,12 @@ like($node->refusal, qr/53400: .*64 formats/s, 'the 65th format is refused');
 like($node->status('format_recorded, problem'), qr/^f\|.*another format/, 'as the status says, and is not recorded');
 like($node->sql("SET snowflake.epoch = '2020-01-01 00:00:00.001'; $next"), qr/^\d+$/, 'the first 64 still work');
 
+my $file = $node->data_dir . '/' . $node->sql("SELECT pg_relation_filepath('snowflake_state_token')", 'twin');
+$node->stop;
+truncate $file, $_ or BAIL_OUT("could not zero $file: $!") for 0, 8192;
+$node->start;
+like($node->refusal('twin'), qr/XX001: the page of sequence "snowflake_state_token"/, 'a zeroed page is neither read nor written');
+
 if ($node->pg_version < 17)
 {
 	$node->restart;
