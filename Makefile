@@ -1,7 +1,7 @@
 EXTENSION = snowflake
 MODULE_big = snowflake
 PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 DATA = snowflake--1.0.sql
 
 REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
@@ -11,14 +11,14 @@ REGRESS_OPTS = --load-extension=snowflake
 # make the build need clang.
 override with_llvm = no
 
-PG_CPPFLAGS = -idirafter $(srcdir)/src/compat
+PG_CPPFLAGS = -I$(srcdir)/src -idirafter $(srcdir)/src/glibc
 SHLIB_LINK = -lcrypto
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h)
+$(OBJS): $(wildcard src/*.h src/*/*.h)
 
 # A server that was built elsewhere, as conda-forge's is, names a compiler and
 # a warning that this machine may lack.

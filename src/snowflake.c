@@ -7,9 +7,9 @@
 
 #include "fmgr.h"
 
-#include "planner.h"
-#include "settings.h"
-#include "state.h"
+#include "planner/hooks.h"
+#include "settings/settings.h"
+#include "storage/sequences.h"
 
 PG_MODULE_MAGIC;
 

@@ -1,0 +1,230 @@
+/*-------------------------------------------------------------------------
+ * layout_text.c
+ *	  Layouts as text, and as the 32 bits that a database's record stores.
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "format/format_text.h"
+
+#define MAX_TIME_BITS 62
+#define MAX_PART_BITS 31
+#define MAX_ID_BITS 63
+#define MAX_TICK_MS 1000
+
+#define NOT_A_LAYOUT "It is not a preset, three numbers of bits (a split node is written as in 41/5+5/12) or a list of named fields."
+
+static const char *
+check_layout(const Layout *layout)
+{
+	int total = layout->time_bits + layout->node_bits + layout->sequence_bits;
+
+	if (layout->time_bits < 1 || layout->time_bits > MAX_TIME_BITS)
+		return psprintf("Time takes 1 to %d bits.", MAX_TIME_BITS);
+	if (layout->node_bits > MAX_PART_BITS)
+		return psprintf("The node takes 0 to %d bits.", MAX_PART_BITS);
+	if (layout->sequence_bits < 1 || layout->sequence_bits > MAX_PART_BITS)
+		return psprintf("The sequence takes 1 to %d bits.", MAX_PART_BITS);
+	if (total > MAX_ID_BITS)
+		return psprintf("Its fields take %d bits, and a positive bigint has %d; leave out the sign bit, as in 41/10/12.", total, MAX_ID_BITS);
+	if (layout->tick_ms < 1 || layout->tick_ms > MAX_TICK_MS)
+		return "The tick takes whole milliseconds from 1ms to 1s.";
+	return NULL;
+}
+
+/* Like scan_text(), with free spaces on both sides. */
+static bool
+scan_token(const char **at, const char *token)
+{
+	bool found;
+
+	scan_text(at, " ");
+	found = scan_text(at, token);
+	scan_text(at, " ");
+	return found;
+}
+
+static bool
+scan_bits(const char **at, int *bits)
+{
+	if (scan_digits(at, bits) == 0)
+		return false;
+	*bits = Min(*bits, MAX_ID_BITS + 1);
+	if (!scan_token(at, "bits"))
+		scan_token(at, "bit");
+	return true;
+}
+
+static bool
+scan_node(const char **at, Layout *layout)
+{
+	if (!scan_bits(at, &layout->node_bits))
+		return false;
+	if (!scan_token(at, "+"))
+		return true;
+	if (layout->node_bits == 0 || !scan_bits(at, &layout->node_low_bits))
+		return false;
+	layout->node_bits += layout->node_low_bits;
+	return layout->node_low_bits > 0;
+}
+
+/* A tick that is too long, or no whole number of milliseconds, reads as 0. */
+static bool
+scan_tick(const char **at, int *tick_ms)
+{
+	int whole;
+	int64 ms;
+	int64 thousandths = 0;
+	bool exact = true;
+
+	if (scan_digits(at, &whole) == 0)
+		return false;
+	if (scan_text(at, "."))
+		for (int64 unit = 100; is_digit(**at); (*at)++, unit /= 10)
+		{
+			thousandths += unit * (**at - '0');
+			exact &= unit > 0 || **at == '0';
+		}
+
+	if (scan_token(at, "millisecond") || scan_token(at, "msec") || scan_token(at, "ms"))
+		ms = thousandths == 0 ? whole : 0;
+	else if (scan_token(at, "second") || scan_token(at, "sec") || scan_token(at, "s"))
+		ms = whole * INT64CONST(1000) + thousandths;
+	else
+		return false;
+
+	/* A plural, unless the next field is "sequence". */
+	if (**at == 's' && !is_letter((*at)[1]))
+		(*at)++;
+	*tick_ms = exact && ms <= MAX_TICK_MS ? (int) ms : 0;
+	return true;
+}
+
+static bool
+scan_name(const char **at, const char *name)
+{
+	const char *ahead = *at;
+
+	if (!scan_token(&ahead, name) || !(scan_token(&ahead, "=") || scan_token(&ahead, ":")))
+		return false;
+	*at = ahead;
+	return true;
+}
+
+static const char *
+scan_named_form(const char *at, Layout *layout)
+{
+	int times = 0;
+	int nodes = 0;
+	int sequences = 0;
+	int ticks = 0;
+
+	while (*at != '\0')
+	{
+		bool ok = false;
+
+		if (scan_name(&at, "time"))
+		{
+			times++;
+			ok = scan_bits(&at, &layout->time_bits);
+		}
+		else if (scan_name(&at, "node"))
+		{
+			nodes++;
+			layout->node_last = sequences > 0;
+			ok = scan_node(&at, layout);
+		}
+		else if (scan_name(&at, "sequence") || scan_name(&at, "seq"))
+		{
+			sequences++;
+			ok = scan_bits(&at, &layout->sequence_bits);
+		}
+		else if (scan_name(&at, "tick"))
+		{
+			ticks++;
+			if (!scan_tick(&at, &layout->tick_ms))
+				return "The tick needs a number and a unit, ms or s.";
+			ok = true;
+		}
+		if (!ok)
+			return NOT_A_LAYOUT;
+		at += strspn(at, " ,;");
+	}
+
+	if (times != 1 || nodes != 1 || sequences != 1 || ticks > 1)
+		return "It must name time, node and sequence once each, and tick at most once.";
+	return NULL;
+}
+
+const char *
+layout_from_text(const char *input, Layout *layout)
+{
+	Layout read = {.tick_ms = 1};
+	const char *fault = NULL;
+
+	if (!is_digit(*input))
+		fault = scan_named_form(input, &read);
+	else if (!(scan_bits(&input, &read.time_bits) && scan_token(&input, "/") &&
+			   scan_node(&input, &read) && scan_token(&input, "/") &&
+			   scan_bits(&input, &read.sequence_bits) && *input == '\0'))
+		fault = NOT_A_LAYOUT;
+
+	/* A node of no bits has no place, so both orders are one layout. */
+	if (read.node_bits == 0)
+		read.node_last = false;
+
+	*layout = read;
+	return fault != NULL ? fault : check_layout(&read);
+}
+
+/* The shortest text that layout_from_text() reads back as this layout. */
+char *
+layout_to_text(const Layout *layout)
+{
+	int low = layout->node_low_bits;
+	char *node = low > 0 ? psprintf("%d+%d", layout->node_bits - low, low) :
+						   psprintf("%d", layout->node_bits);
+
+	if (layout->node_last)
+		return psprintf("time=%d, sequence=%d, node=%s, tick=%dms",
+						layout->time_bits, layout->sequence_bits, node, layout->tick_ms);
+	if (layout->tick_ms != 1)
+		return psprintf("time=%d, node=%s, sequence=%d, tick=%dms",
+						layout->time_bits, node, layout->sequence_bits, layout->tick_ms);
+	return psprintf("%d/%s/%d", layout->time_bits, node, layout->sequence_bits);
+}
+
+/* Databases store these bits, so their order can never change. */
+uint32
+layout_to_bits(const Layout *layout)
+{
+	return (uint32) layout->time_bits << 26 | (uint32) layout->node_bits << 21 |
+		   (uint32) layout->node_low_bits << 16 | (uint32) layout->sequence_bits << 11 |
+		   (uint32) layout->node_last << 10 | (uint32) layout->tick_ms;
+}
+
+/* Returns false if the bits are not those of any layout. */
+bool
+layout_from_bits(uint32 bits, Layout *layout)
+{
+	layout->time_bits = (int) (bits >> 26);
+	layout->node_bits = (int) (bits >> 21 & 0x1F);
+	layout->node_low_bits = (int) (bits >> 16 & 0x1F);
+	layout->sequence_bits = (int) (bits >> 11 & 0x1F);
+	layout->node_last = (bits >> 10 & 1) != 0;
+	layout->tick_ms = (int) (bits & 0x3FF);
+
+	return check_layout(layout) == NULL &&
+		   (layout->node_bits > 0 ? layout->node_low_bits < layout->node_bits :
+									layout->node_low_bits == 0 && !layout->node_last);
+}
+
+/* Equal for two layouts that differ at most in how the node is split. */
+uint32
+layout_identity(const Layout *layout)
+{
+	Layout unsplit = *layout;
+
+	unsplit.node_low_bits = 0;
+	return layout_to_bits(&unsplit);
+}

@@ -1,0 +1,59 @@
+/*-------------------------------------------------------------------------
+ * call_format.h
+ *	  The format that a call asks for: its own arguments, or the database's.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_CALL_FORMAT_H
+#define SNOWFLAKE_CALL_FORMAT_H
+
+#include "access/tupdesc.h"
+#include "access/xact.h"
+#include "fmgr.h"
+
+#include "format/format.h"
+#include "settings/settings.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Kept in fn_extra, so each call site works its format out once. */
+typedef struct FormatCache
+{
+	Format format;
+	bool constant; /* named by two constants */
+
+	/* Named by other arguments: what they were last time. */
+	text *epoch_text;
+	text *layout_text;
+
+	/* Not named: when the database's format was read. */
+	uint64 settings_changes;
+	TimestampTz statement_start;
+
+	TupleDesc row_type; /* of a function that returns a row */
+} FormatCache;
+
+extern const Format *argument_load_format(FunctionCallInfo fcinfo, int position);
+
+/*
+ * position is where the epoch comes, in the signature that has one.
+ *
+ * A write to the record sends no invalidation, so the database's format is
+ * kept for one statement only.  PL/pgSQL keeps a call site for longer, so the
+ * statement is told by its start time, which those of one message share.
+ */
+static inline const Format *
+argument_format(FunctionCallInfo fcinfo, int position)
+{
+	const FormatCache *cache = fcinfo->flinfo->fn_extra;
+
+	if (likely(cache != NULL &&
+			   (cache->constant ||
+				(cache->settings_changes == settings_changes &&
+				 cache->statement_start == GetCurrentStatementStartTimestamp()))))
+		return &cache->format;
+	return argument_load_format(fcinfo, position);
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,51 @@
+/*-------------------------------------------------------------------------
+ * nextval.c
+ *	  snowflake_nextval() and snowflake_lastval().
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "fmgr.h"
+
+#include "generator/lease.h"
+#include "storage/sequences.h"
+
+#define NO_ID (-1)
+
+PG_FUNCTION_INFO_V1(snowflake_nextval);
+PG_FUNCTION_INFO_V1(snowflake_lastval);
+
+static int64 last_id = NO_ID;
+
+Datum
+snowflake_nextval(PG_FUNCTION_ARGS)
+{
+	Obstacle obstacle;
+
+	/* Any call may have to write the mark.  A standby never holds a lease. */
+	if (unlikely(XactReadOnly || IsInParallelMode()))
+		state_check_writable("generate ID");
+
+	if (unlikely(!lease_try_issue(&last_id, &obstacle)))
+	{
+		Waiter waiter = {0};
+
+		do
+			clock_wait(&waiter, &obstacle);
+		while (!lease_try_issue(&last_id, &obstacle));
+	}
+	PG_RETURN_INT64(last_id);
+}
+
+Datum
+snowflake_lastval(PG_FUNCTION_ARGS)
+{
+	if (last_id == NO_ID)
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("snowflake_lastval is not yet defined in this session"),
+				 errdetail("This connection has not been issued an ID."),
+				 errhint("Call snowflake_nextval() first, or use INSERT ... RETURNING.")));
+	PG_RETURN_INT64(last_id);
+}

@@ -1,0 +1,214 @@
+/*-------------------------------------------------------------------------
+ * status.c
+ *	  The row of the view snowflake_status.
+ *
+ * "problem" comes from running a call's own checks and catching what they
+ * throw, so the two cannot disagree.  Nothing is issued, counted or recorded.
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/resowner.h"
+#include "utils/timestamp.h"
+
+#include "generator/lease.h"
+#include "format/format_text.h"
+#include "storage/sequences.h"
+
+PG_FUNCTION_INFO_V1(snowflake_internal_status);
+
+enum
+{
+	COLUMN_PROBLEM,
+	COLUMN_NODE_ID,
+	COLUMN_EPOCH,
+	COLUMN_LAYOUT,
+	COLUMN_FORMAT,
+	COLUMN_FORMAT_RECORDED,
+	COLUMN_EXHAUSTED_AT,
+	COLUMN_IDS_PER_SECOND,
+	COLUMN_CLOCK,
+	COLUMN_CLOCK_BEHIND,
+	COLUMN_COUNTS, /* one for each Counter, in its order */
+	COLUMN_SYSTEM_IDENTIFIER = COLUMN_COUNTS + COUNTER_COUNT,
+	COLUMN_STARTED_AT,
+	COLUMN_IN_RECOVERY,
+	COLUMN_COUNT
+};
+
+/* Filled in for as far as the checks get. */
+typedef struct Status
+{
+	bool has_format;
+	bool recorded;
+	Format format;
+	bool has_generator;
+	GeneratorView view;
+	int64 floor;
+	TimestampTz started_at;
+} Status;
+
+typedef struct Row
+{
+	Datum values[COLUMN_COUNT];
+	bool nulls[COLUMN_COUNT];
+} Row;
+
+typedef void (*Step)(Status *status);
+
+static void
+check_primary(Status *status)
+{
+	if (RecoveryInProgress())
+		state_check_writable("generate ID");
+}
+
+static void
+read_format(Status *status)
+{
+	/* The record stays in force when the settings fail. */
+	status->recorded = record_read(&status->format) == RECORD_PRESENT;
+	status->has_format = status->recorded;
+
+	status->format = record_format_in_force(&status->recorded);
+	status->has_format = true;
+}
+
+static void
+read_generator(Status *status)
+{
+	Generator *generator;
+	Mark mark;
+
+	status->started_at = generator_started_at();
+	if (!status->has_format)
+		return;
+
+	mark = record_read_mark();
+	generator = generator_find(&status->format);
+	status->has_generator = generator != NULL;
+	status->view = generator_view(generator);
+	status->floor = lease_floor(&status->format, &mark, &status->view);
+}
+
+static void
+check_call(Status *status)
+{
+	const Format *format = &status->format;
+	Obstacle floor = {.format = format, .slot = {.tick = status->floor}, .is_floor = true};
+	Obstacle generator = {.format = format, .slot = status->view.next};
+
+	settings_node(format);
+	clock_tick(format, GetCurrentTimestamp());
+	if (!status->has_generator)
+		generator_check_room();
+	clock_check_wait(&floor);
+	clock_check_wait(&generator);
+}
+
+/* Run one step in a subtransaction, and keep the first error's message. */
+static void
+try_step(Step step, Status *status, char **problem)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	PG_TRY();
+	{
+		step(status);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
+	if (error != NULL && *problem == NULL)
+		*problem = error->message;
+}
+
+static void
+put(Row *row, int column, Datum value)
+{
+	row->values[column] = value;
+	row->nulls[column] = false;
+}
+
+static void
+put_format(Row *row, const Status *status, TimestampTz now)
+{
+	const Format *format = &status->format;
+	int64 per_tick = bits_max(format->layout.sequence_bits) + 1;
+	int64 reached = Max(slot_previous_tick(&status->view.next), status->floor);
+	Interval *behind = palloc0(sizeof(Interval));
+
+	if (reached > format_tick_at(format, now) && reached > 0)
+		behind->time = Min(format_tick_start(format, reached), END_TIMESTAMP - 1) - now;
+
+	put(row, COLUMN_EPOCH, TimestampTzGetDatum(format->epoch));
+	put(row, COLUMN_LAYOUT, CStringGetTextDatum(layout_to_text(&format->layout)));
+	put(row, COLUMN_FORMAT, CStringGetTextDatum(format_to_text(format)));
+	put(row, COLUMN_EXHAUSTED_AT, TimestampTzGetDatum(format_end(format)));
+	put(row, COLUMN_IDS_PER_SECOND, Int64GetDatum(per_tick * 1000 / format->layout.tick_ms));
+	put(row, COLUMN_CLOCK_BEHIND, IntervalPGetDatum(behind));
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		put(row, COLUMN_COUNTS + i, Int64GetDatum(status->view.counts[i]));
+}
+
+Datum
+snowflake_internal_status(PG_FUNCTION_ARGS)
+{
+	Status status = {.started_at = DT_NOBEGIN};
+	char *problem = NULL;
+	TupleDesc descriptor;
+	HeapTuple tuple;
+	Row row = {0};
+	TimestampTz now;
+	int node;
+
+	if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE ||
+		descriptor->natts != COLUMN_COUNT)
+		elog(ERROR, "the SQL declaration of the status function does not match the library");
+
+	try_step(check_primary, &status, &problem);
+	try_step(read_format, &status, &problem);
+	try_step(read_generator, &status, &problem);
+	if (problem == NULL && status.has_format)
+		try_step(check_call, &status, &problem);
+
+	now = GetCurrentTimestamp();
+	node = settings_node_or_unset(status.has_format ? &status.format : NULL);
+
+	memset(row.nulls, true, sizeof(row.nulls));
+	if (problem != NULL)
+		put(&row, COLUMN_PROBLEM, CStringGetTextDatum(problem));
+	if (node != NODE_UNSET)
+		put(&row, COLUMN_NODE_ID, Int32GetDatum(node));
+	if (status.has_format)
+		put_format(&row, &status, now);
+	if (!TIMESTAMP_IS_NOBEGIN(status.started_at))
+		put(&row, COLUMN_STARTED_AT, TimestampTzGetDatum(status.started_at));
+	put(&row, COLUMN_FORMAT_RECORDED, BoolGetDatum(status.recorded));
+	put(&row, COLUMN_CLOCK, TimestampTzGetDatum(now));
+	put(&row, COLUMN_SYSTEM_IDENTIFIER, Int64GetDatum((int64) GetSystemIdentifier()));
+	put(&row, COLUMN_IN_RECOVERY, BoolGetDatum(RecoveryInProgress()));
+
+	tuple = heap_form_tuple(BlessTupleDesc(descriptor), row.values, row.nulls);
+	PG_RETURN_DATUM(HeapTupleGetDatum(tuple));
+}

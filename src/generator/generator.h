@@ -1,0 +1,78 @@
+/*-------------------------------------------------------------------------
+ * generator.h
+ *	  The state that all backends share: one generator for each format.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_GENERATOR_H
+#define SNOWFLAKE_GENERATOR_H
+
+#include "format/format.h"
+#include "storage/record.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct Generator Generator;
+
+/* The right to issue ticks before "end", until the generator's version moves. */
+typedef struct Lease
+{
+	uint64 version;
+	int64 end;
+} Lease;
+
+/* The time and sequence of an ID. */
+typedef struct Slot
+{
+	int64 tick;
+	int64 sequence;
+} Slot;
+
+typedef enum TakeResult
+{
+	TAKE_OK,
+	TAKE_TOO_EARLY, /* the next slot lies too far ahead of the clock */
+	TAKE_NO_LEASE	/* the lease is revoked, or ends before the next slot */
+} TakeResult;
+
+typedef enum Counter
+{
+	COUNT_ISSUED,
+	COUNT_SEQUENCE_WAITS,
+	COUNT_CLOCK_WAITS,
+	COUNT_REFUSALS,
+	COUNTER_COUNT
+} Counter;
+
+/* A generator at one moment. */
+typedef struct GeneratorView
+{
+	Slot next;
+	int64 token;
+	uint64 version;
+	int64 counts[COUNTER_COUNT];
+} GeneratorView;
+
+extern Generator *generator_find(const Format *format);
+extern Generator *generator_get(const Format *format);
+extern void generator_check_room(void);
+extern TimestampTz generator_started_at(void);
+
+extern TakeResult generator_take(Generator *generator, const Lease *lease,
+								 int64 clock_tick, int64 limit_tick, Slot *slot);
+extern GeneratorView generator_view(Generator *generator);
+extern void generator_count(Generator *generator, Counter counter);
+extern void generator_offer_lease(int64 token, Oid mark_relid, const Lease *lease);
+extern Lease generator_borrow_lease(Generator *generator, Oid mark_relid);
+extern void generator_revoke_leases(void);
+extern void generator_pull_back(Generator *generator, const Format *format);
+
+/* The last tick in which any slot before this one lies; -1 if there is none. */
+static inline int64
+slot_previous_tick(const Slot *slot)
+{
+	return slot->sequence == 0 ? slot->tick - 1 : slot->tick;
+}
+
+#pragma GCC visibility pop
+
+#endif

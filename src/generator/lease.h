@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ * lease.h
+ *	  Issue IDs that a durable mark covers.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_LEASE_H
+#define SNOWFLAKE_LEASE_H
+
+#include "generator/wait.h"
+
+#pragma GCC visibility push(hidden)
+
+extern bool lease_try_issue(int64 *id, Obstacle *obstacle);
+extern int64 lease_floor(const Format *format, const Mark *mark, const GeneratorView *view);
+
+#pragma GCC visibility pop
+
+#endif
