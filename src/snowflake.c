@@ -7,20 +7,23 @@
 
 #include "fmgr.h"
 
+#include "compat.h"
 #include "planner/hooks.h"
+#include "settings/format_settings.h"
+#include "settings/node.h"
 #include "settings/settings.h"
 #include "storage/sequences.h"
 
 PG_MODULE_MAGIC;
 
-#if PG_VERSION_NUM < 160000
-void _PG_init(void);
-#endif
-
 void
 _PG_init(void)
 {
 	settings_define();
-	state_init();
-	planner_init();
+	format_settings_define();
+	node_define_settings();
+	MarkGUCPrefixReserved("snowflake");
+
+	sequences_init();
+	planner_install_hooks();
 }

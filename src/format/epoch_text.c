@@ -11,7 +11,9 @@
 
 #include "utils/datetime.h"
 
-#include "format/format_text.h"
+#include "format/epoch_text.h"
+#include "format/scan.h"
+#include "format/utc.h"
 
 /* Counts below this lie before March 1973, and are nearly always seconds. */
 #define FIRST_PLAUSIBLE_MS INT64CONST(100000000000)

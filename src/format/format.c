@@ -5,10 +5,8 @@
  */
 #include "postgres.h"
 
-#include "utils/timestamp.h"
-
 #include "format/format.h"
-#include "format/format_text.h"
+#include "format/layout_text.h"
 
 Format
 format_make(TimestampTz epoch, const Layout *layout)
@@ -33,23 +31,7 @@ format_to_text(const Format *format)
 
 	unsplit.node_low_bits = 0;
 	return psprintf("%s from %s", layout_to_text(&unsplit),
-					format_time_text(format->epoch));
-}
-
-/* A time in UTC, whatever TimeZone and DateStyle say. */
-char *
-format_time_text(TimestampTz time)
-{
-	struct pg_tm tm;
-	fsec_t usec;
-
-	if (TIMESTAMP_NOT_FINITE(time) || timestamp2tm(time, NULL, &tm, &usec, NULL, NULL) != 0)
-		return pstrdup(time < 0 ? "-infinity" : "infinity");
-
-	return psprintf("%04d-%02d-%02d %02d:%02d:%02d.%03d UTC%s",
-					tm.tm_year > 0 ? tm.tm_year : 1 - tm.tm_year,
-					tm.tm_mon, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec,
-					(int) (usec / USECS_PER_MSEC), tm.tm_year > 0 ? "" : " BC");
+					utc_text(format->epoch));
 }
 
 /* A node or sequence that is too wide is refused: masking it would collide. */

@@ -10,22 +10,10 @@
 #ifndef SNOWFLAKE_FORMAT_H
 #define SNOWFLAKE_FORMAT_H
 
-#include "datatype/timestamp.h"
+#include "format/layout.h"
+#include "format/utc.h"
 
 #pragma GCC visibility push(hidden)
-
-#define USECS_PER_MSEC INT64CONST(1000)
-#define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
-
-typedef struct Layout
-{
-	int time_bits;
-	int node_bits;
-	int node_low_bits; /* the low part of a split node, else 0 */
-	int sequence_bits;
-	bool node_last; /* the sequence lies above the node */
-	int tick_ms;
-} Layout;
 
 typedef struct Format
 {
@@ -44,28 +32,8 @@ typedef struct Format
 
 extern Format format_make(TimestampTz epoch, const Layout *layout);
 extern char *format_to_text(const Format *format);
-extern char *format_time_text(TimestampTz time);
 extern void format_check_part(const char *part, int64 value, int bits, const char *hint);
 extern __attribute__((noreturn)) void format_refuse_undated_id(const Format *format, int64 id);
-
-static inline TimestampTz
-time_from_unix_ms(int64 ms)
-{
-	return UNIX_EPOCH + ms * USECS_PER_MSEC;
-}
-
-static inline int64
-time_to_unix_ms(TimestampTz time)
-{
-	return (time - UNIX_EPOCH) / USECS_PER_MSEC;
-}
-
-/* The largest value that fits in so many bits, from 0 to 63. */
-static inline int64
-bits_max(int bits)
-{
-	return (int64) ((UINT64CONST(1) << bits) - 1);
-}
 
 /* The tick that holds this time: -1 before the epoch, and maybe past last_tick. */
 static inline int64

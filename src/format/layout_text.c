@@ -1,36 +1,14 @@
 /*-------------------------------------------------------------------------
  * layout_text.c
- *	  Layouts as text, and as the 32 bits that a database's record stores.
+ *	  Read and write layouts as text.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "format/format_text.h"
-
-#define MAX_TIME_BITS 62
-#define MAX_PART_BITS 31
-#define MAX_ID_BITS 63
-#define MAX_TICK_MS 1000
+#include "format/layout_text.h"
+#include "format/scan.h"
 
 #define NOT_A_LAYOUT "It is not a preset, three numbers of bits (a split node is written as in 41/5+5/12) or a list of named fields."
-
-static const char *
-check_layout(const Layout *layout)
-{
-	int total = layout->time_bits + layout->node_bits + layout->sequence_bits;
-
-	if (layout->time_bits < 1 || layout->time_bits > MAX_TIME_BITS)
-		return psprintf("Time takes 1 to %d bits.", MAX_TIME_BITS);
-	if (layout->node_bits > MAX_PART_BITS)
-		return psprintf("The node takes 0 to %d bits.", MAX_PART_BITS);
-	if (layout->sequence_bits < 1 || layout->sequence_bits > MAX_PART_BITS)
-		return psprintf("The sequence takes 1 to %d bits.", MAX_PART_BITS);
-	if (total > MAX_ID_BITS)
-		return psprintf("Its fields take %d bits, and a positive bigint has %d; leave out the sign bit, as in 41/10/12.", total, MAX_ID_BITS);
-	if (layout->tick_ms < 1 || layout->tick_ms > MAX_TICK_MS)
-		return "The tick takes whole milliseconds from 1ms to 1s.";
-	return NULL;
-}
 
 /* Like scan_text(), with free spaces on both sides. */
 static bool
@@ -174,7 +152,7 @@ layout_from_text(const char *input, Layout *layout)
 		read.node_last = false;
 
 	*layout = read;
-	return fault != NULL ? fault : check_layout(&read);
+	return fault != NULL ? fault : layout_check(&read);
 }
 
 /* The shortest text that layout_from_text() reads back as this layout. */
@@ -192,39 +170,4 @@ layout_to_text(const Layout *layout)
 		return psprintf("time=%d, node=%s, sequence=%d, tick=%dms",
 						layout->time_bits, node, layout->sequence_bits, layout->tick_ms);
 	return psprintf("%d/%s/%d", layout->time_bits, node, layout->sequence_bits);
-}
-
-/* Databases store these bits, so their order can never change. */
-uint32
-layout_to_bits(const Layout *layout)
-{
-	return (uint32) layout->time_bits << 26 | (uint32) layout->node_bits << 21 |
-		   (uint32) layout->node_low_bits << 16 | (uint32) layout->sequence_bits << 11 |
-		   (uint32) layout->node_last << 10 | (uint32) layout->tick_ms;
-}
-
-/* Returns false if the bits are not those of any layout. */
-bool
-layout_from_bits(uint32 bits, Layout *layout)
-{
-	layout->time_bits = (int) (bits >> 26);
-	layout->node_bits = (int) (bits >> 21 & 0x1F);
-	layout->node_low_bits = (int) (bits >> 16 & 0x1F);
-	layout->sequence_bits = (int) (bits >> 11 & 0x1F);
-	layout->node_last = (bits >> 10 & 1) != 0;
-	layout->tick_ms = (int) (bits & 0x3FF);
-
-	return check_layout(layout) == NULL &&
-		   (layout->node_bits > 0 ? layout->node_low_bits < layout->node_bits :
-									layout->node_low_bits == 0 && !layout->node_last);
-}
-
-/* Equal for two layouts that differ at most in how the node is split. */
-uint32
-layout_identity(const Layout *layout)
-{
-	Layout unsplit = *layout;
-
-	unsplit.node_low_bits = 0;
-	return layout_to_bits(&unsplit);
 }

@@ -14,9 +14,10 @@
 #include "utils/acl.h"
 #include "utils/timestamp.h"
 
-#include "generator/generator.h"
-#include "settings/settings.h"
-#include "storage/sequences.h"
+#include "generator/format_in_force.h"
+#include "generator/lease.h"
+#include "settings/format_settings.h"
+#include "storage/record.h"
 
 #define PLAUSIBLE_LEAD_US USECS_PER_HOUR
 
@@ -33,7 +34,7 @@ check_plausible(const Format *format, int64 id, TimestampTz time)
 				(errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 				 errmsg("ID %lld is more than an hour ahead of the clock", (long long) id),
 				 errdetail("In format %s its time is %s, and the clock reads %s.",
-						   format_to_text(format), format_time_text(time), format_time_text(now)),
+						   format_to_text(format), utc_text(time), utc_text(now)),
 				 errhint("Set \"snowflake.epoch\" and \"snowflake.layout\" to the format that made the ID. If they are right, pass force => true; no ID is then issued before that time.")));
 }
 
@@ -58,18 +59,18 @@ snowflake_advance(PG_FUNCTION_ARGS)
 				 errmsg("permission denied to advance the ID mark"),
 				 errdetail("The mark holds for every table of the database."),
 				 errhint("Call snowflake_advance() as the database's owner or a superuser.")));
-	state_check_writable("advance the ID mark");
+	sequences_check_writable("advance the ID mark");
 
-	lock = state_lock(true);
-	format = record_format_in_force(&recorded);
+	lock = sequences_lock(true);
+	format = format_in_force(&recorded);
 	time = format_id_time(&format, id);
 	if (!force)
 		check_plausible(&format, id, time);
 	tick = format_tick_at(&format, time);
 
-	generator_revoke_leases();
+	lease_revoke_all();
 	view = generator_view(generator_find(&format));
-	mark = record_read_mark();
+	mark = mark_read();
 	reach = Max(mark.time, format_tick_start(&format, tick + 1));
 
 	/*
@@ -82,8 +83,8 @@ snowflake_advance(PG_FUNCTION_ARGS)
 	else if (mark.token == view.token)
 		reach = format_tick_start(&format, tick + 1);
 
-	record_save(&mark, reach, token, recorded ? NULL : &format);
-	state_unlock(lock);
+	mark_save(&mark, reach, token, recorded ? NULL : &format);
+	sequences_unlock(lock);
 	PG_RETURN_VOID();
 }
 
@@ -96,7 +97,6 @@ snowflake_reset(PG_FUNCTION_ARGS)
 	Generator *generator;
 	Mark mark;
 	TimestampTz now;
-	bool recorded;
 
 	if (!superuser())
 		ereport(ERROR,
@@ -104,25 +104,25 @@ snowflake_reset(PG_FUNCTION_ARGS)
 				 errmsg("permission denied to reset the ID generator"),
 				 errdetail("The generator is shared by every database of the server."),
 				 errhint("Call snowflake_reset() as a superuser.")));
-	state_check_writable("reset the ID generator");
+	sequences_check_writable("reset the ID generator");
 
 	/* This is the remedy for a damaged record and for settings that contradict it. */
-	lock = state_lock(true);
+	lock = sequences_lock(true);
 	if (record_read(&format) != RECORD_PRESENT)
-		format = forget_format ? settings_format(NULL) : record_format_in_force(&recorded);
+		format = forget_format ? format_settings_apply(NULL) : format_in_force(NULL);
 
-	generator_revoke_leases();
+	lease_revoke_all();
 	generator = generator_find(&format);
 	if (generator != NULL)
 		generator_pull_back(generator, &format);
 
 	/* IDs up to this moment were on time, and a restart must not repeat them. */
-	mark = record_read_mark();
+	mark = mark_read();
 	now = GetCurrentTimestamp();
-	record_save(&mark, Min(mark.time, now + 1), NO_TOKEN, NULL);
+	mark_save(&mark, Min(mark.time, now + 1), NO_TOKEN, NULL);
 	if (forget_format)
-		record_forget_format();
+		format_in_force_forget();
 
-	state_unlock(lock);
+	sequences_unlock(lock);
 	PG_RETURN_VOID();
 }

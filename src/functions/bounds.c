@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  * bounds.c
- *	  The functions that planner.c puts in place of a condition on time.
+ *	  The functions that the planner puts in place of a condition on time.
  *
  * Bounds are inclusive, since the largest bigint is a valid ID.  Where no ID
  * qualifies the bound is NULL, which matches no row and no partition.
@@ -22,7 +22,7 @@ PG_FUNCTION_INFO_V1(snowflake_internal_timestamp_bound);
 Datum
 snowflake_internal_min_id(PG_FUNCTION_ARGS)
 {
-	const Format *format = argument_format(fcinfo, 2);
+	const Format *format = call_format(fcinfo, 2);
 	TimestampTz bound = PG_GETARG_TIMESTAMPTZ(0);
 	int64 tick = PG_GETARG_BOOL(1) ? format_tick_from(format, bound) :
 									 format_tick_at(format, bound) + 1;
@@ -36,7 +36,7 @@ snowflake_internal_min_id(PG_FUNCTION_ARGS)
 Datum
 snowflake_internal_max_id(PG_FUNCTION_ARGS)
 {
-	const Format *format = argument_format(fcinfo, 2);
+	const Format *format = call_format(fcinfo, 2);
 	TimestampTz bound = PG_GETARG_TIMESTAMPTZ(0);
 	int64 tick = PG_GETARG_BOOL(1) ? format_tick_at(format, bound) :
 									 format_tick_from(format, bound) - 1;

@@ -8,13 +8,11 @@
 #include "access/detoast.h"
 #include "nodes/primnodes.h"
 #include "utils/builtins.h"
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
 
-#include "functions/call_format.h"
+#include "compat.h"
 #include "format/format_text.h"
-#include "storage/record.h"
+#include "functions/call_format.h"
+#include "generator/format_in_force.h"
 
 /* Of an overlong text, fetch only enough for the parser to refuse it. */
 static text *
@@ -67,11 +65,10 @@ load_named_format(FormatCache *cache, FunctionCallInfo fcinfo, int position)
 }
 
 const Format *
-argument_load_format(FunctionCallInfo fcinfo, int position)
+call_format_load(FunctionCallInfo fcinfo, int position)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	FormatCache *cache;
-	bool recorded;
 
 	if (flinfo->fn_extra == NULL)
 		flinfo->fn_extra = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(FormatCache));
@@ -81,7 +78,7 @@ argument_load_format(FunctionCallInfo fcinfo, int position)
 		load_named_format(cache, fcinfo, position);
 	else
 	{
-		cache->format = record_format_in_force(&recorded);
+		cache->format = format_in_force(NULL);
 		cache->settings_changes = settings_changes;
 		cache->statement_start = GetCurrentStatementStartTimestamp();
 	}

@@ -32,7 +32,7 @@ typedef struct FormatCache
 	TupleDesc row_type; /* of a function that returns a row */
 } FormatCache;
 
-extern const Format *argument_load_format(FunctionCallInfo fcinfo, int position);
+extern const Format *call_format_load(FunctionCallInfo fcinfo, int position);
 
 /*
  * position is where the epoch comes, in the signature that has one.
@@ -42,7 +42,7 @@ extern const Format *argument_load_format(FunctionCallInfo fcinfo, int position)
  * statement is told by its start time, which those of one message share.
  */
 static inline const Format *
-argument_format(FunctionCallInfo fcinfo, int position)
+call_format(FunctionCallInfo fcinfo, int position)
 {
 	const FormatCache *cache = fcinfo->flinfo->fn_extra;
 
@@ -51,7 +51,7 @@ argument_format(FunctionCallInfo fcinfo, int position)
 				(cache->settings_changes == settings_changes &&
 				 cache->statement_start == GetCurrentStatementStartTimestamp()))))
 		return &cache->format;
-	return argument_load_format(fcinfo, position);
+	return call_format_load(fcinfo, position);
 }
 
 #pragma GCC visibility pop

@@ -20,9 +20,8 @@
 #include "parser/scansup.h"
 #include "port/pg_bswap.h"
 #include "utils/builtins.h"
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
+
+#include "compat.h"
 
 #define MAX_KEY_LENGTH 32
 #define MAX_PREFIX_LENGTH 32

@@ -23,7 +23,7 @@ PG_FUNCTION_INFO_V1(snowflake_compose);
 Datum
 snowflake_to_timestamp(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_TIMESTAMPTZ(format_id_time(argument_format(fcinfo, 1), PG_GETARG_INT64(0)));
+	PG_RETURN_TIMESTAMPTZ(format_id_time(call_format(fcinfo, 1), PG_GETARG_INT64(0)));
 }
 
 static ArrayType *
@@ -39,7 +39,7 @@ node_parts(const Layout *layout, int32 node)
 Datum
 snowflake_decode(PG_FUNCTION_ARGS)
 {
-	const Format *format = argument_format(fcinfo, 1);
+	const Format *format = call_format(fcinfo, 1);
 	int64 id = PG_GETARG_INT64(0);
 	TimestampTz time = format_id_time(format, id);
 	int32 node = (int32) (id >> format->node_shift & bits_max(format->layout.node_bits));
@@ -65,7 +65,7 @@ snowflake_decode(PG_FUNCTION_ARGS)
 Datum
 snowflake_from_timestamp(PG_FUNCTION_ARGS)
 {
-	const Format *format = argument_format(fcinfo, 1);
+	const Format *format = call_format(fcinfo, 1);
 	int64 tick = format_tick_from(format, PG_GETARG_TIMESTAMPTZ(0));
 
 	PG_RETURN_INT64(tick > format->last_tick ? PG_INT64_MAX : format_pack(format, tick, 0, 0));
@@ -74,7 +74,7 @@ snowflake_from_timestamp(PG_FUNCTION_ARGS)
 Datum
 snowflake_compose(PG_FUNCTION_ARGS)
 {
-	const Format *format = argument_format(fcinfo, 3);
+	const Format *format = call_format(fcinfo, 3);
 	TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
 	int64 node = PG_GETARG_INT64(1);
 	int64 sequence = PG_GETARG_INT64(2);
@@ -83,9 +83,9 @@ snowflake_compose(PG_FUNCTION_ARGS)
 	if (tick < 0 || tick > format->last_tick)
 		ereport(ERROR,
 				(errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-				 errmsg("time %s is outside the format", format_time_text(time)),
+				 errmsg("time %s is outside the format", utc_text(time)),
 				 errdetail("The format holds times from %s until %s.",
-						   format_time_text(format->epoch), format_time_text(format_end(format))),
+						   utc_text(format->epoch), utc_text(format_end(format))),
 				 errhint("Pass a time in that span, or use a format with an earlier epoch or more time bits.")));
 	format_check_part("node ID", node, format->layout.node_bits,
 					  "Pass a node ID in that range.");

@@ -25,14 +25,14 @@ snowflake_nextval(PG_FUNCTION_ARGS)
 
 	/* Any call may have to write the mark.  A standby never holds a lease. */
 	if (unlikely(XactReadOnly || IsInParallelMode()))
-		state_check_writable("generate ID");
+		sequences_check_writable("generate ID");
 
 	if (unlikely(!lease_try_issue(&last_id, &obstacle)))
 	{
 		Waiter waiter = {0};
 
 		do
-			clock_wait(&waiter, &obstacle);
+			wait_for(&waiter, &obstacle);
 		while (!lease_try_issue(&last_id, &obstacle));
 	}
 	PG_RETURN_INT64(last_id);

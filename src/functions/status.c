@@ -16,12 +16,16 @@
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
 
+#include "format/layout_text.h"
+#include "generator/clock.h"
+#include "generator/format_in_force.h"
 #include "generator/lease.h"
-#include "format/format_text.h"
-#include "storage/sequences.h"
+#include "settings/node.h"
+#include "storage/record.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_status);
 
+/* People store SELECT * from the view, so no column is ever added either. */
 enum
 {
 	COLUMN_PROBLEM,
@@ -34,8 +38,11 @@ enum
 	COLUMN_IDS_PER_SECOND,
 	COLUMN_CLOCK,
 	COLUMN_CLOCK_BEHIND,
-	COLUMN_COUNTS, /* one for each Counter, in its order */
-	COLUMN_SYSTEM_IDENTIFIER = COLUMN_COUNTS + COUNTER_COUNT,
+	COLUMN_ISSUED,
+	COLUMN_SEQUENCE_WAITS,
+	COLUMN_CLOCK_WAITS,
+	COLUMN_REFUSALS,
+	COLUMN_SYSTEM_IDENTIFIER,
 	COLUMN_STARTED_AT,
 	COLUMN_IN_RECOVERY,
 	COLUMN_COUNT
@@ -49,7 +56,7 @@ typedef struct Status
 	Format format;
 	bool has_generator;
 	GeneratorView view;
-	int64 floor;
+	Obstacle floor;
 	TimestampTz started_at;
 } Status;
 
@@ -65,7 +72,7 @@ static void
 check_primary(Status *status)
 {
 	if (RecoveryInProgress())
-		state_check_writable("generate ID");
+		sequences_check_writable("generate ID");
 }
 
 static void
@@ -75,7 +82,7 @@ read_format(Status *status)
 	status->recorded = record_read(&status->format) == RECORD_PRESENT;
 	status->has_format = status->recorded;
 
-	status->format = record_format_in_force(&status->recorded);
+	status->format = format_in_force(&status->recorded);
 	status->has_format = true;
 }
 
@@ -85,11 +92,11 @@ read_generator(Status *status)
 	Generator *generator;
 	Mark mark;
 
-	status->started_at = generator_started_at();
+	status->started_at = shared_memory()->started_at;
 	if (!status->has_format)
 		return;
 
-	mark = record_read_mark();
+	mark = mark_read();
 	generator = generator_find(&status->format);
 	status->has_generator = generator != NULL;
 	status->view = generator_view(generator);
@@ -100,15 +107,14 @@ static void
 check_call(Status *status)
 {
 	const Format *format = &status->format;
-	Obstacle floor = {.format = format, .slot = {.tick = status->floor}, .is_floor = true};
 	Obstacle generator = {.format = format, .slot = status->view.next};
 
-	settings_node(format);
+	node_in_force(format);
 	clock_tick(format, GetCurrentTimestamp());
 	if (!status->has_generator)
 		generator_check_room();
-	clock_check_wait(&floor);
-	clock_check_wait(&generator);
+	wait_check(&status->floor);
+	wait_check(&generator);
 }
 
 /* Run one step in a subtransaction, and keep the first error's message. */
@@ -155,7 +161,7 @@ put_format(Row *row, const Status *status, TimestampTz now)
 {
 	const Format *format = &status->format;
 	int64 per_tick = bits_max(format->layout.sequence_bits) + 1;
-	int64 reached = Max(slot_previous_tick(&status->view.next), status->floor);
+	int64 reached = Max(slot_previous_tick(&status->view.next), status->floor.slot.tick);
 	Interval *behind = palloc0(sizeof(Interval));
 
 	if (reached > format_tick_at(format, now) && reached > 0)
@@ -167,8 +173,10 @@ put_format(Row *row, const Status *status, TimestampTz now)
 	put(row, COLUMN_EXHAUSTED_AT, TimestampTzGetDatum(format_end(format)));
 	put(row, COLUMN_IDS_PER_SECOND, Int64GetDatum(per_tick * 1000 / format->layout.tick_ms));
 	put(row, COLUMN_CLOCK_BEHIND, IntervalPGetDatum(behind));
-	for (int i = 0; i < COUNTER_COUNT; i++)
-		put(row, COLUMN_COUNTS + i, Int64GetDatum(status->view.counts[i]));
+	put(row, COLUMN_ISSUED, Int64GetDatum(status->view.counts[COUNT_ISSUED]));
+	put(row, COLUMN_SEQUENCE_WAITS, Int64GetDatum(status->view.counts[COUNT_SEQUENCE_WAITS]));
+	put(row, COLUMN_CLOCK_WAITS, Int64GetDatum(status->view.counts[COUNT_CLOCK_WAITS]));
+	put(row, COLUMN_REFUSALS, Int64GetDatum(status->view.counts[COUNT_REFUSALS]));
 }
 
 Datum
@@ -193,7 +201,7 @@ snowflake_internal_status(PG_FUNCTION_ARGS)
 		try_step(check_call, &status, &problem);
 
 	now = GetCurrentTimestamp();
-	node = settings_node_or_unset(status.has_format ? &status.format : NULL);
+	node = node_or_unset(status.has_format ? &status.format : NULL);
 
 	memset(row.nulls, true, sizeof(row.nulls));
 	if (problem != NULL)

@@ -6,128 +6,14 @@
  * no slot is issued twice, across all connections and databases.  lease.c
  * carries that promise across a crash.  Only generator_pull_back() breaks it,
  * and only for slots that were issued ahead of the clock.
- *
- * Nothing here needs preloading.  The state is created by the first backend
- * that wants it, and a library from a newer package may attach to what an older
- * one created, so its name, size and field order are fixed.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "storage/lwlock.h"
-#include "storage/shmem.h"
-#include "storage/spin.h"
 #include "utils/timestamp.h"
-#if PG_VERSION_NUM >= 170000
-#include "storage/dsm_registry.h"
-#endif
 
 #include "generator/generator.h"
-#include "format/format_text.h"
-
-#define SHARED_NAME "snowflake generators"
-#define MAX_GENERATORS 64
-#define OFFER_SLOTS 61
-#define PADDED_SIZE 128
-
-struct Generator
-{
-	/* Fixed once the generator is counted in Shared.used. */
-	TimestampTz epoch;
-	uint32 layout;
-	int sequence_bits;
-
-	slock_t mutex; /* guards the rest */
-	uint64 next;   /* the lowest free slot: tick above sequence */
-	uint64 version;
-	int64 counts[COUNTER_COUNT];
-	int64 token;
-};
-
-/* Room for later fields, which also keeps busy generators off one cache line. */
-typedef union PaddedGenerator
-{
-	Generator generator;
-	char pad[PADDED_SIZE];
-} PaddedGenerator;
-
-StaticAssertDecl(sizeof(PaddedGenerator) == PADDED_SIZE, "the shared state must keep its size");
-
-/* A database's latest durable lease.  Only a cache, so databases may collide. */
-typedef struct Offer
-{
-	Oid database;
-	Oid mark_relid;
-	int64 token;
-	Lease lease;
-} Offer;
-
-typedef struct Shared
-{
-	PaddedGenerator generators[MAX_GENERATORS];
-	slock_t mutex; /* guards "used" and "offers" */
-	int used;
-	Offer offers[OFFER_SLOTS];
-	TimestampTz started_at;
-} Shared;
-
-static Shared *shared = NULL;
-
-static void
-init_shared(void *memory)
-{
-	Shared *state = memory;
-
-	memset(state, 0, sizeof(Shared));
-	SpinLockInit(&state->mutex);
-	for (int i = 0; i < MAX_GENERATORS; i++)
-		SpinLockInit(&state->generators[i].generator.mutex);
-	state->started_at = GetCurrentTimestamp();
-}
-
-#if PG_VERSION_NUM < 170000
-static void
-hint_at_restart(void *arg)
-{
-	if (geterrcode() == ERRCODE_OUT_OF_MEMORY)
-		errhint("The server's spare shared memory is used up. Restart the server.");
-}
-#endif
-
-static void
-attach_shared(void)
-{
-	bool found;
-
-#if PG_VERSION_NUM >= 170000
-	shared = GetNamedDSMSegment(SHARED_NAME, sizeof(Shared), init_shared, &found);
-#else
-	ErrorContextCallback context = {.previous = error_context_stack, .callback = hint_at_restart};
-
-	/* A few kB fit the slack that the server adds to its shared memory. */
-	error_context_stack = &context;
-	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	shared = ShmemInitStruct(SHARED_NAME, sizeof(Shared), &found);
-	if (!found)
-		init_shared(shared);
-	LWLockRelease(AddinShmemInitLock);
-	error_context_stack = context.previous;
-#endif
-}
-
-static int
-generators_used(void)
-{
-	int used;
-
-	if (shared == NULL)
-		attach_shared();
-	SpinLockAcquire(&shared->mutex);
-	used = shared->used;
-	SpinLockRelease(&shared->mutex);
-	return used;
-}
 
 static int64
 draw_token(void)
@@ -150,7 +36,7 @@ find_among(int used, const Format *format)
 
 	for (int i = 0; i < used; i++)
 	{
-		Generator *generator = &shared->generators[i].generator;
+		Generator *generator = shared_generator(i);
 
 		if (generator->epoch == format->epoch && generator->layout == layout)
 			return generator;
@@ -174,22 +60,24 @@ check_room(int used)
 void
 generator_check_room(void)
 {
-	check_room(generators_used());
+	check_room(shared_generators_used());
 }
 
 /* NULL if the format has not been used since the server started. */
 Generator *
 generator_find(const Format *format)
 {
-	return find_among(generators_used(), format);
+	return find_among(shared_generators_used(), format);
 }
 
 Generator *
 generator_get(const Format *format)
 {
+	Shared *shared = shared_memory();
+
 	for (;;)
 	{
-		int used = generators_used();
+		int used = shared_generators_used();
 		Generator *generator = find_among(used, format);
 		uint32 layout = layout_identity(&format->layout);
 		int64 token;
@@ -203,7 +91,7 @@ generator_get(const Format *format)
 		SpinLockAcquire(&shared->mutex);
 		if (shared->used == used)
 		{
-			generator = &shared->generators[shared->used++].generator;
+			generator = shared_generator(shared->used++);
 			generator->epoch = format->epoch;
 			generator->layout = layout;
 			generator->sequence_bits = format->layout.sequence_bits;
@@ -211,15 +99,6 @@ generator_get(const Format *format)
 		}
 		SpinLockRelease(&shared->mutex);
 	}
-}
-
-/* When the counters began: the first use after a start or a crash. */
-TimestampTz
-generator_started_at(void)
-{
-	if (shared == NULL)
-		attach_shared();
-	return shared->started_at;
 }
 
 static inline Slot
@@ -282,47 +161,13 @@ generator_count(Generator *generator, Counter counter)
 	SpinLockRelease(&generator->mutex);
 }
 
-/* Publish a lease from the generator with this token, once it is durable. */
+/* End every lease on the generator. */
 void
-generator_offer_lease(int64 token, Oid mark_relid, const Lease *lease)
+generator_new_version(Generator *generator)
 {
-	Offer offer = {MyDatabaseId, mark_relid, token, *lease};
-
-	SpinLockAcquire(&shared->mutex);
-	shared->offers[MyDatabaseId % OFFER_SLOTS] = offer;
-	SpinLockRelease(&shared->mutex);
-}
-
-/* The lease last offered for this database and generator, or an empty one. */
-Lease
-generator_borrow_lease(Generator *generator, Oid mark_relid)
-{
-	Offer offer;
-
-	SpinLockAcquire(&shared->mutex);
-	offer = shared->offers[MyDatabaseId % OFFER_SLOTS];
-	SpinLockRelease(&shared->mutex);
-
-	if (offer.database != MyDatabaseId || offer.mark_relid != mark_relid ||
-		offer.token != generator_view(generator).token)
-		return (Lease){0};
-	return offer.lease;
-}
-
-/* Make every backend read its database's record and mark before its next ID. */
-void
-generator_revoke_leases(void)
-{
-	int used = generators_used();
-
-	for (int i = 0; i < used; i++)
-	{
-		Generator *generator = &shared->generators[i].generator;
-
-		SpinLockAcquire(&generator->mutex);
-		generator->version++;
-		SpinLockRelease(&generator->mutex);
-	}
+	SpinLockAcquire(&generator->mutex);
+	generator->version++;
+	SpinLockRelease(&generator->mutex);
 }
 
 /*

@@ -1,24 +1,15 @@
 /*-------------------------------------------------------------------------
  * generator.h
- *	  The state that all backends share: one generator for each format.
+ *	  Hand out slots from the state that all backends share.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_GENERATOR_H
 #define SNOWFLAKE_GENERATOR_H
 
 #include "format/format.h"
-#include "storage/record.h"
+#include "generator/shared_memory.h"
 
 #pragma GCC visibility push(hidden)
-
-typedef struct Generator Generator;
-
-/* The right to issue ticks before "end", until the generator's version moves. */
-typedef struct Lease
-{
-	uint64 version;
-	int64 end;
-} Lease;
 
 /* The time and sequence of an ID. */
 typedef struct Slot
@@ -34,15 +25,6 @@ typedef enum TakeResult
 	TAKE_NO_LEASE	/* the lease is revoked, or ends before the next slot */
 } TakeResult;
 
-typedef enum Counter
-{
-	COUNT_ISSUED,
-	COUNT_SEQUENCE_WAITS,
-	COUNT_CLOCK_WAITS,
-	COUNT_REFUSALS,
-	COUNTER_COUNT
-} Counter;
-
 /* A generator at one moment. */
 typedef struct GeneratorView
 {
@@ -55,15 +37,12 @@ typedef struct GeneratorView
 extern Generator *generator_find(const Format *format);
 extern Generator *generator_get(const Format *format);
 extern void generator_check_room(void);
-extern TimestampTz generator_started_at(void);
 
 extern TakeResult generator_take(Generator *generator, const Lease *lease,
 								 int64 clock_tick, int64 limit_tick, Slot *slot);
 extern GeneratorView generator_view(Generator *generator);
 extern void generator_count(Generator *generator, Counter counter);
-extern void generator_offer_lease(int64 token, Oid mark_relid, const Lease *lease);
-extern Lease generator_borrow_lease(Generator *generator, Oid mark_relid);
-extern void generator_revoke_leases(void);
+extern void generator_new_version(Generator *generator);
 extern void generator_pull_back(Generator *generator, const Format *format);
 
 /* The last tick in which any slot before this one lies; -1 if there is none. */

@@ -18,10 +18,17 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "generator/clock.h"
+#include "generator/format_in_force.h"
 #include "generator/lease.h"
+#include "settings/node.h"
 #include "storage/sequences.h"
+
+/* How far a mark reaches past the tick of the ID that renewed it. */
+#define LEASE_MS 1000
 
 /* How long before its end a lease is renewed: ample time for a WAL flush. */
 #define RENEW_MS 250
@@ -30,7 +37,7 @@
 static struct
 {
 	uint64 settings_changes;
-	uint64 state_changes;
+	uint64 sequences_changes;
 	Format format;
 	bool recorded;
 	int node;
@@ -38,11 +45,53 @@ static struct
 	Lease lease; /* ends where this backend should look at the mark again */
 } held;
 
-/* The first tick that the mark allows this generator; 0 if it is its own. */
-int64
+/* The first tick that the mark allows this generator: 0 if it is its own. */
+Obstacle
 lease_floor(const Format *format, const Mark *mark, const GeneratorView *view)
 {
-	return mark->token == view->token ? 0 : format_tick_from(format, mark->time);
+	return (Obstacle){.format = format,
+					  .slot.tick = mark->token == view->token ? 0 : format_tick_from(format, mark->time),
+					  .is_floor = true,
+					  .grace_us = LEASE_MS * USECS_PER_MSEC + format->tick_us};
+}
+
+/* Make every backend read its database's record and mark before its next ID. */
+void
+lease_revoke_all(void)
+{
+	int used = shared_generators_used();
+
+	for (int i = 0; i < used; i++)
+		generator_new_version(shared_generator(i));
+}
+
+/* Publish a lease from the generator with this token, once it is durable. */
+static void
+offer_lease(int64 token, const Lease *lease)
+{
+	Shared *shared = shared_memory();
+	Offer offer = {MyDatabaseId, sequences_identity(), token, *lease};
+
+	SpinLockAcquire(&shared->mutex);
+	shared->offers[MyDatabaseId % OFFER_SLOTS] = offer;
+	SpinLockRelease(&shared->mutex);
+}
+
+/* The lease last offered for this database and generator, or an empty one. */
+static Lease
+borrow_lease(void)
+{
+	Shared *shared = shared_memory();
+	Offer offer;
+
+	SpinLockAcquire(&shared->mutex);
+	offer = shared->offers[MyDatabaseId % OFFER_SLOTS];
+	SpinLockRelease(&shared->mutex);
+
+	if (offer.database != MyDatabaseId || offer.mark_relid != sequences_identity() ||
+		offer.token != generator_view(held.generator).token)
+		return (Lease){0};
+	return offer.lease;
 }
 
 static inline TakeResult
@@ -63,13 +112,13 @@ static void
 refresh_format(void)
 {
 	uint64 seen_settings = settings_changes;
-	uint64 seen_state = state_changes;
+	uint64 seen_state = sequences_changes;
 
 	/* Nothing held may be used again if this fails half way. */
-	held.state_changes = 0;
+	held.sequences_changes = 0;
 
-	held.format = record_format_in_force(&held.recorded);
-	held.node = settings_node(&held.format);
+	held.format = format_in_force(&held.recorded);
+	held.node = node_in_force(&held.format);
 
 	/* A format that cannot be used now must not take up a generator. */
 	clock_tick(&held.format, GetCurrentTimestamp());
@@ -77,7 +126,7 @@ refresh_format(void)
 
 	held.lease.end = 0;
 	held.settings_changes = seen_settings;
-	held.state_changes = seen_state;
+	held.sequences_changes = seen_state;
 }
 
 /*
@@ -87,7 +136,7 @@ refresh_format(void)
 static TakeResult
 take_during_renewal(Slot *slot)
 {
-	Lease lease = generator_borrow_lease(held.generator, state_identity());
+	Lease lease = borrow_lease();
 	TakeResult result = take_slot(&lease, GetCurrentTimestamp(), slot);
 
 	if (result != TAKE_NO_LEASE)
@@ -112,8 +161,8 @@ cover_tick(int64 tick, const Mark *mark, const GeneratorView *view)
 		lease.end = Min(tick + 1 + LEASE_MS / format->layout.tick_ms, format_end);
 		time = Max(time, format_tick_start(format, lease.end));
 	}
-	record_save(mark, time, view->token, held.recorded ? NULL : format);
-	generator_offer_lease(view->token, state_identity(), &lease);
+	mark_save(mark, time, view->token, held.recorded ? NULL : format);
+	offer_lease(view->token, &lease);
 
 	held.recorded = true;
 	held.lease = (Lease){.version = lease.version, .end = lease.end - margin};
@@ -121,22 +170,21 @@ cover_tick(int64 tick, const Mark *mark, const GeneratorView *view)
 
 /*
  * The slot is taken first and the mark written after, so that a call which is
- * refused records nothing.  The caller holds state_lock().
+ * refused records nothing.  The caller holds sequences_lock().
  */
 static TakeResult
 take_under_lock(Obstacle *obstacle)
 {
 	GeneratorView view = generator_view(held.generator);
-	Mark mark = record_read_mark();
-	int64 floor = lease_floor(&held.format, &mark, &view);
+	Mark mark = mark_read();
+	Obstacle floor = lease_floor(&held.format, &mark, &view);
 	Lease whole_format = {.version = view.version, .end = held.format.last_tick + 1};
 	TimestampTz now = GetCurrentTimestamp();
 	TakeResult result;
 
-	if (clock_tick(&held.format, now) < floor)
+	if (clock_tick(&held.format, now) < floor.slot.tick)
 	{
-		obstacle->slot = (Slot){.tick = floor};
-		obstacle->is_floor = true;
+		*obstacle = floor;
 		return TAKE_TOO_EARLY;
 	}
 
@@ -151,7 +199,7 @@ take_under_lock(Obstacle *obstacle)
 static pg_noinline TakeResult
 take_without_lease(Obstacle *obstacle)
 {
-	Relation lock = state_lock(false);
+	Relation lock = sequences_lock(false);
 	TakeResult result;
 
 	if (lock == NULL)
@@ -160,13 +208,13 @@ take_without_lease(Obstacle *obstacle)
 		result = take_during_renewal(&obstacle->slot);
 		if (result != TAKE_NO_LEASE)
 			return result;
-		lock = state_lock(true);
+		lock = sequences_lock(true);
 	}
 
 	/* Only the lock keeps another backend from recording another format. */
 	refresh_format();
 	result = take_under_lock(obstacle);
-	state_unlock(lock);
+	sequences_unlock(lock);
 	return result;
 }
 
@@ -177,8 +225,9 @@ lease_try_issue(int64 *id, Obstacle *obstacle)
 	TakeResult result = TAKE_NO_LEASE;
 
 	obstacle->is_floor = false;
+	obstacle->grace_us = 0;
 	if (likely(held.settings_changes == settings_changes &&
-			   held.state_changes == state_changes))
+			   held.sequences_changes == sequences_changes))
 		result = take_slot(&held.lease, GetCurrentTimestamp(), &obstacle->slot);
 	while (unlikely(result == TAKE_NO_LEASE))
 		result = take_without_lease(obstacle);

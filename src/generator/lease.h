@@ -7,11 +7,13 @@
 #define SNOWFLAKE_LEASE_H
 
 #include "generator/wait.h"
+#include "storage/mark.h"
 
 #pragma GCC visibility push(hidden)
 
 extern bool lease_try_issue(int64 *id, Obstacle *obstacle);
-extern int64 lease_floor(const Format *format, const Mark *mark, const GeneratorView *view);
+extern Obstacle lease_floor(const Format *format, const Mark *mark, const GeneratorView *view);
+extern void lease_revoke_all(void);
 
 #pragma GCC visibility pop
 

@@ -17,8 +17,8 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
+#include "generator/clock.h"
 #include "generator/wait.h"
-#include "format/format_text.h"
 
 /* A sleep overshoots by up to this much, so the end of a wait is spun. */
 #define SPIN_US 150
@@ -31,30 +31,8 @@ typedef struct Delay
 {
 	TimestampTz now;
 	int64 needed_us;   /* not positive if the way is clear */
-	int64 grace_us;	   /* allowed on top of max_wait */
 	bool clock_behind; /* as opposed to a tick that is full */
 } Delay;
-
-/* The tick lies outside the format. */
-void
-clock_refuse_tick(const Format *format, TimestampTz now, int64 tick)
-{
-	if (tick < 0)
-		ereport(ERROR,
-				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("cannot generate ID because the system clock is before the epoch"),
-				 errdetail("The clock reads %s, and the epoch is %s.",
-						   format_time_text(now), format_time_text(format->epoch)),
-				 errhint("Correct the system clock, or set \"snowflake.epoch\" to a time in the past.")));
-
-	ereport(ERROR,
-			(errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
-			 errmsg("cannot generate ID because the format's time has run out"),
-			 errdetail("Format %s lasts until %s, and the clock reads %s.",
-					   format_to_text(format), format_time_text(format_end(format)),
-					   format_time_text(now)),
-			 errhint("Correct the system clock if it is wrong. Otherwise use a later epoch or more time bits; a database that has recorded this format needs snowflake_reset(forget_format => true) first.")));
-}
 
 /*
  * The caller read the clock before it looked at the generator, and may have
@@ -73,8 +51,6 @@ measure_delay(const Obstacle *obstacle)
 
 	if (start > reach)
 		delay.needed_us = (int64) Min((uint64) start - (uint64) reach, (uint64) PG_INT64_MAX);
-	if (obstacle->is_floor)
-		delay.grace_us = LEASE_MS * USECS_PER_MSEC + format->tick_us;
 	delay.clock_behind = obstacle->is_floor ||
 						 slot_previous_tick(&obstacle->slot) > format_tick_at(format, reach);
 	return delay;
@@ -102,26 +78,26 @@ refuse_wait(const Obstacle *obstacle, const Delay *delay)
 			(errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 			 errmsg("could not generate ID because the system clock is behind"),
 			 errdetail("The clock reads %s, but %s reach to %s. The wait would be %lld ms, and \"snowflake.max_wait\" is %d ms.",
-					   format_time_text(delay->now),
+					   utc_text(delay->now),
 					   obstacle->is_floor ? "this database's IDs may" : "this server's IDs",
-					   format_time_text(format_tick_start(format, obstacle->slot.tick)),
+					   utc_text(format_tick_start(format, obstacle->slot.tick)),
 					   needed_ms, settings_max_wait),
 			 errhint("Correct the system clock, try again later, or increase \"snowflake.max_wait\". If the clock is right now and was wrongly ahead, a superuser can call snowflake_reset() in each database that issued IDs then.")));
 }
 
 static int64
-allowance_us(const Delay *delay)
+allowance_us(const Obstacle *obstacle)
 {
-	return settings_max_wait * USECS_PER_MSEC + delay->grace_us;
+	return settings_max_wait * USECS_PER_MSEC + obstacle->grace_us;
 }
 
 /* Throw what a call would that met this obstacle now, but do not wait. */
 void
-clock_check_wait(const Obstacle *obstacle)
+wait_check(const Obstacle *obstacle)
 {
 	Delay delay = measure_delay(obstacle);
 
-	if (delay.needed_us > allowance_us(&delay))
+	if (delay.needed_us > allowance_us(obstacle))
 		refuse_wait(obstacle, &delay);
 }
 
@@ -159,7 +135,7 @@ monotonic_us(void)
  * may have removed it.  The caller holds no lock, and tries again.
  */
 void
-clock_wait(Waiter *waiter, const Obstacle *obstacle)
+wait_for(Waiter *waiter, const Obstacle *obstacle)
 {
 	int64 start = monotonic_us();
 	int64 last = start;
@@ -168,13 +144,13 @@ clock_wait(Waiter *waiter, const Obstacle *obstacle)
 	{
 		Delay delay = measure_delay(obstacle);
 		Counter counter = delay.clock_behind ? COUNT_CLOCK_WAITS : COUNT_SEQUENCE_WAITS;
-		int64 free_left = Max(delay.grace_us - waiter->free_us, 0);
+		int64 free_left = Max(obstacle->grace_us - waiter->free_us, 0);
 		int64 left = Max(settings_max_wait * USECS_PER_MSEC - waiter->charged_us, 0) + free_left;
 		int64 spent;
 
 		if (delay.needed_us <= 0)
 			return;
-		if (delay.needed_us > allowance_us(&delay) || left == 0)
+		if (delay.needed_us > allowance_us(obstacle) || left == 0)
 			refuse_wait(obstacle, &delay);
 
 		if (!waiter->counted[counter])

@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  * calls.h
- *	  Build calls that the planner may use in place of the user's own.
+ *	  Recognise this extension's calls, and build those that rewrites are made of.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_CALLS_H
@@ -10,8 +10,10 @@
 
 #pragma GCC visibility push(hidden)
 
-extern bool support_may_execute(Oid function);
-extern Expr *support_make_call(Oid sibling, const char *name, List *arguments);
+extern bool call_is_time_of_column(Node *node);
+extern Var *call_id_column(const FuncExpr *call);
+extern bool call_is_allowed(Oid function);
+extern Expr *call_make(Oid sibling, const char *name, List *arguments);
 
 #pragma GCC visibility pop
 

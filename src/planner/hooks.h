@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  * hooks.h
- *	  Turn conditions on creation time into ranges of IDs.
+ *	  Where the planner calls the rewrites.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_HOOKS_H
@@ -8,7 +8,7 @@
 
 #pragma GCC visibility push(hidden)
 
-extern void planner_init(void);
+extern void planner_install_hooks(void);
 
 #pragma GCC visibility pop
 

@@ -20,24 +20,19 @@
 #include "access/table.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
-#include "fmgr.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
-#include "planner/hooks.h"
-#include "settings/settings.h"
 #include "planner/calls.h"
-
-extern PGDLLEXPORT Datum snowflake_to_timestamp(PG_FUNCTION_ARGS);
+#include "planner/id_ranges.h"
 
 /* The table whose conditions are being rewritten. */
 typedef struct Target
@@ -55,33 +50,11 @@ typedef struct Comparison
 	Expr *bound;
 } Comparison;
 
-static get_relation_info_hook_type previous_hook = NULL;
-
-/* The call's first argument, if it is a column of the target; else NULL. */
-static Var *
-id_column(const Target *target, const FuncExpr *call)
-{
-	Node *id = linitial(call->args);
-
-	/* A domain over bigint. */
-	if (IsA(id, RelabelType))
-		id = (Node *) ((RelabelType *) id)->arg;
-	return IsA(id, Var) && (Index) ((Var *) id)->varno == target->varno ? (Var *) id : NULL;
-}
-
 static bool
 is_time_of_id(const Target *target, Node *node)
 {
-	FuncExpr *call = (FuncExpr *) node;
-	FmgrInfo function;
-
-	if (!IsA(node, FuncExpr) || call->funcresulttype != TIMESTAMPTZOID ||
-		call->args == NIL || id_column(target, call) == NULL)
-		return false;
-
-	/* Its address, unlike its name, cannot belong to someone else's function. */
-	fmgr_info(call->funcid, &function);
-	return function.fn_addr == snowflake_to_timestamp;
+	return call_is_time_of_column(node) &&
+		   (Index) call_id_column((FuncExpr *) node)->varno == target->varno;
 }
 
 static bool
@@ -121,7 +94,7 @@ table_uses_call(const Target *target, FuncExpr *call)
 {
 	Relation table = table_open(target->relid, NoLock);
 	FuncExpr *stored = copyObject(call);
-	Var *column = id_column(target, stored);
+	Var *column = call_id_column(stored);
 	bool used;
 	ListCell *cell;
 
@@ -156,7 +129,7 @@ can_rewrite(const Target *target, const Comparison *comparison)
 
 	/* From here on, the plan depends on who may execute what. */
 	target->root->glob->dependsOnRole = true;
-	return support_may_execute(comparison->call->funcid) &&
+	return call_is_allowed(comparison->call->funcid) &&
 		   !(names_format && table_uses_call(target, comparison->call));
 }
 
@@ -182,13 +155,13 @@ make_limit(const Target *target, const Comparison *comparison, const char *name)
 	Expr *limit;
 
 	if (exprType((Node *) bound) != TIMESTAMPTZOID)
-		bound = support_make_call(sibling, "snowflake_internal_bound", list_make1(bound));
+		bound = call_make(sibling, "snowflake_internal_bound", list_make1(bound));
 	if (bound == NULL)
 		return NULL;
 
-	limit = support_make_call(sibling, name,
-							  list_concat(list_make2(bound, makeBoolConst(inclusive, false)),
-										  list_copy_tail(comparison->call->args, 1)));
+	limit = call_make(sibling, name,
+					  list_concat(list_make2(bound, makeBoolConst(inclusive, false)),
+								  list_copy_tail(comparison->call->args, 1)));
 
 	/* With a named format and a constant time, the limit is a constant. */
 	return (Expr *) eval_const_expressions(target->root, (Node *) copyObject(limit));
@@ -289,28 +262,13 @@ rewrite_join_tree(const Target *target, Node *node)
 	}
 }
 
-static void
-rewrite_conditions(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
+void
+id_ranges_rewrite(PlannerInfo *root, Index varno, Oid relid)
 {
-	Target target = {.root = root, .varno = rel->relid, .relid = relid};
+	Target target = {.root = root, .varno = varno, .relid = relid};
 	ListCell *cell;
 
-	if (previous_hook != NULL)
-		previous_hook(root, relid, inherited, rel);
-
-	/* A partition gets its parent's conditions, which are done by then. */
-	if (!settings_enable_id_ranges || rel->reloptkind != RELOPT_BASEREL ||
-		root->parse->jointree == NULL)
-		return;
-
 	rewrite_join_tree(&target, (Node *) root->parse->jointree);
-	foreach(cell, planner_rt_fetch(rel->relid, root)->securityQuals)
+	foreach(cell, planner_rt_fetch(varno, root)->securityQuals)
 		lfirst(cell) = rewrite_all_of(&target, lfirst(cell));
-}
-
-void
-planner_init(void)
-{
-	previous_hook = get_relation_info_hook;
-	get_relation_info_hook = rewrite_conditions;
 }

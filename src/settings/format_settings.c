@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  * format_settings.c
- *	  The settings, and the format and node that they put in force.
+ *	  snowflake.epoch and snowflake.layout, and the format that they ask for.
  *
  * Until the library loads, PostgreSQL keeps any value from anyone as a
  * placeholder.  At load it drops a bad or forbidden one and may fall back to
@@ -12,13 +12,13 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
-
 #include "access/parallel.h"
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 
+#include "compat.h"
 #include "format/format_text.h"
+#include "settings/format_settings.h"
 #include "settings/settings.h"
 
 /* snowflake.epoch or snowflake.layout */
@@ -30,31 +30,10 @@ typedef struct FormatSetting
 	bool forbidden; /* a placeholder was dropped for lack of rights */
 } FormatSetting;
 
-int settings_max_wait = 1000;
-int settings_max_drift = 0;
-bool settings_enable_id_ranges = true;
-uint64 settings_changes = 1;
-
-static int node_id = NODE_UNSET;
 static FormatSetting epoch_setting = {.name = "snowflake.epoch"};
 static FormatSetting layout_setting = {.name = "snowflake.layout"};
 static bool adopting_placeholder = false;
 static bool warned_of_mismatch = false;
-
-static const struct config_generic *
-find_variable(const char *name)
-{
-#if PG_VERSION_NUM >= 160000
-	return find_option(name, false, true, ERROR);
-#else
-	struct config_generic **variables = get_guc_variables();
-
-	for (int i = 0; i < GetNumConfigOptions(); i++)
-		if (pg_strcasecmp(variables[i]->name, name) == 0)
-			return variables[i];
-	return NULL;
-#endif
-}
 
 static bool
 accept_text(const char *what, const char *fault, const char *hint)
@@ -103,16 +82,10 @@ assign_text(const char *input, void *extra)
 }
 
 static void
-assign_node_id(int value, void *extra)
-{
-	settings_changes++;
-}
-
-static void
 define_format_setting(FormatSetting *setting, const char *description,
 					  const char *boot_text, GucStringCheckHook check)
 {
-	const struct config_generic *placeholder = find_variable(setting->name);
+	const struct config_generic *placeholder = find_setting(setting->name);
 	GucSource source = placeholder != NULL ? placeholder->source : PGC_S_DEFAULT;
 	GucSource reset_source = placeholder != NULL ? placeholder->reset_source : PGC_S_DEFAULT;
 
@@ -122,45 +95,20 @@ define_format_setting(FormatSetting *setting, const char *description,
 	adopting_placeholder = false;
 
 	/* The check hook took everything, so only rights can have lost a value. */
-	setting->variable = find_variable(setting->name);
+	setting->variable = find_setting(setting->name);
 	setting->forbidden = setting->variable->source < source ||
 						 setting->variable->reset_source < reset_source;
 }
 
 void
-settings_define(void)
+format_settings_define(void)
 {
-	DefineCustomIntVariable("snowflake.node_id",
-							"Sets the node that this server's IDs carry.",
-							"Every running server needs its own. -1 means unset.",
-							&node_id, NODE_UNSET, NODE_UNSET, INT_MAX,
-							PGC_SUSET, 0, NULL, assign_node_id, NULL);
 	define_format_setting(&epoch_setting,
 						  "Sets the time from which IDs count: a preset, Unix milliseconds or a date.",
 						  "twitter", check_epoch);
 	define_format_setting(&layout_setting,
 						  "Sets how the bits of an ID are divided; empty means the epoch's own layout.",
 						  "", check_layout);
-	DefineCustomIntVariable("snowflake.max_wait",
-							"Sets how long a call may wait for the next tick or for a clock that stepped back.",
-							"0 never waits.",
-							&settings_max_wait, 1000, 0, INT_MAX,
-							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
-	DefineCustomIntVariable("snowflake.max_drift",
-							"Sets how far IDs may run ahead of the clock in place of waiting.",
-							"-1 means no limit.",
-							&settings_max_drift, 0, DRIFT_UNLIMITED, INT_MAX,
-							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
-	DefineCustomBoolVariable("snowflake.enable_id_ranges",
-							 "Lets the planner turn conditions on creation time into ID ranges.",
-							 NULL, &settings_enable_id_ranges, true,
-							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-
-#if PG_VERSION_NUM >= 150000
-	MarkGUCPrefixReserved("snowflake");
-#else
-	EmitWarningsOnPlaceholders("snowflake");
-#endif
 }
 
 static void
@@ -177,7 +125,7 @@ check_allowed(const FormatSetting *setting)
 }
 
 void
-settings_check_allowed(void)
+format_settings_check_allowed(void)
 {
 	check_allowed(&epoch_setting);
 	check_allowed(&layout_setting);
@@ -208,12 +156,12 @@ report_mismatch(const FormatSetting *setting, const Format *recorded)
 
 /* The format in force, given the database's record or NULL. */
 Format
-settings_format(const Format *recorded)
+format_settings_apply(const Format *recorded)
 {
 	bool layout_given;
 	Format set;
 
-	settings_check_allowed();
+	format_settings_check_allowed();
 	set = parse_format(epoch_setting.text, layout_setting.text, "snowflake.", &layout_given);
 	if (recorded == NULL)
 		return set;
@@ -230,32 +178,4 @@ settings_format(const Format *recorded)
 
 	/* The same format, with the node split as the setting has it. */
 	return format_make(recorded->epoch, &set.layout);
-}
-
-/* format may be NULL where it is not known. */
-int
-settings_node_or_unset(const Format *format)
-{
-	if (node_id == NODE_UNSET && format != NULL && format->layout.node_bits == 0)
-		return 0;
-	return node_id;
-}
-
-/* The node that new IDs carry, or an error. */
-int
-settings_node(const Format *format)
-{
-	int node = settings_node_or_unset(format);
-
-	if (node == NODE_UNSET)
-		ereport(ERROR,
-				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("cannot generate ID because \"snowflake.node_id\" is not set"),
-				 errdetail("Every running server needs a node ID of its own, from 0 to %lld.",
-						   (long long) bits_max(format->layout.node_bits)),
-				 errhint("As a superuser, run one at a time: LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();")));
-
-	format_check_part("node ID", node, format->layout.node_bits,
-					  "Set \"snowflake.node_id\" to a value in that range that no other running server uses.");
-	return node;
 }

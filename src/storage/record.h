@@ -1,26 +1,15 @@
 /*-------------------------------------------------------------------------
  * record.h
- *	  What a database remembers: its format (the record) and its mark.
+ *	  The record: the format that a database has stored.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_RECORD_H
 #define SNOWFLAKE_RECORD_H
 
-#include "access/xlogdefs.h"
-
 #include "format/format.h"
+#include "storage/sequences.h"
 
 #pragma GCC visibility push(hidden)
-
-/* No generator has this token, so a mark that bears it is always a floor. */
-#define NO_TOKEN 0
-
-typedef struct Mark
-{
-	TimestampTz time; /* every ID of the database has an earlier time */
-	int64 token;	  /* of the generator that wrote it */
-	XLogRecPtr lsn;	  /* durable once WAL is flushed to here */
-} Mark;
 
 typedef enum RecordState
 {
@@ -30,12 +19,9 @@ typedef enum RecordState
 } RecordState;
 
 extern RecordState record_read(Format *format);
-extern Format record_format_in_force(bool *recorded);
-extern Mark record_read_mark(void);
-
-/* The caller of these holds state_lock(). */
-extern void record_save(const Mark *old, TimestampTz time, int64 token, const Format *first_format);
-extern void record_forget_format(void);
+extern __attribute__((noreturn)) void record_refuse_damaged(void);
+extern int record_encode(const Format *format, StateValue *values);
+extern void record_forget(void);
 
 #pragma GCC visibility pop
 

@@ -3,7 +3,8 @@
  *	  Read and write the sequences named snowflake_state_*.
  *
  * A sequence is WAL-logged, replicated, dumped and outside transactions; a
- * table row is not all of those.  record.c gives the values their meaning.
+ * table row is not all of those.  record.c and mark.c give the values their
+ * meaning.
  *
  * The pages are used directly.  Reading has to work for every role and to give
  * the page's LSN.  Writing logs the same record as setval(), which would also
@@ -33,6 +34,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "compat.h"
 #include "storage/sequences.h"
 
 static const char *const field_names[STATE_FIELD_COUNT] = {
@@ -45,7 +47,7 @@ static const char *const field_names[STATE_FIELD_COUNT] = {
 /* What sequence.c keeps in the special space of its pages. */
 #define SEQUENCE_MAGIC 0x1717
 
-uint64 state_changes = 1;
+uint64 sequences_changes = 1;
 
 static Oid field_relids[STATE_FIELD_COUNT];
 
@@ -56,19 +58,19 @@ forget_relation(Datum arg, Oid relid)
 		if (!OidIsValid(relid) || relid == field_relids[i])
 		{
 			field_relids[i] = InvalidOid;
-			state_changes++;
+			sequences_changes++;
 		}
 }
 
 void
-state_init(void)
+sequences_init(void)
 {
 	CacheRegisterRelcacheCallback(forget_relation, (Datum) 0);
 }
 
 /* Before 16, RESET can switch transaction_read_only off even on a standby. */
 void
-state_check_writable(const char *action)
+sequences_check_writable(const char *action)
 {
 	if (RecoveryInProgress())
 		ereport(ERROR,
@@ -177,7 +179,7 @@ read_page(Relation rel)
 
 /* The value is durable once WAL is flushed to *lsn; lsn may be NULL. */
 int64
-state_get(StateField field, XLogRecPtr *lsn)
+sequences_read(StateField field, XLogRecPtr *lsn)
 {
 	Relation rel = open_field(field, AccessShareLock);
 	Buffer buffer = read_page(rel);
@@ -196,11 +198,7 @@ static XLogRecPtr
 log_sequence(Relation rel, Buffer buffer)
 {
 	Page page = BufferGetPage(buffer);
-#if PG_VERSION_NUM >= 160000
-	xl_seq_rec header = {rel->rd_locator};
-#else
-	xl_seq_rec header = {rel->rd_node};
-#endif
+	xl_seq_rec header = {relation_file(rel)};
 
 	XLogBeginInsert();
 	XLogRegisterBuffer(0, buffer, REGBUF_WILL_INIT);
@@ -238,10 +236,10 @@ write_sequence(Relation rel, Buffer buffer, int64 value)
 /*
  * Write the values in order.  Others see them at once, and no rollback undoes
  * them, so all that can fail comes before the first.  They are durable once
- * WAL is flushed to the result.  The caller holds state_lock().
+ * WAL is flushed to the result.  The caller holds sequences_lock().
  */
 XLogRecPtr
-state_set(const StateValue *values, int count)
+sequences_write(const StateValue *values, int count)
 {
 	Relation rels[STATE_FIELD_COUNT];
 	Buffer buffers[STATE_FIELD_COUNT];
@@ -260,16 +258,6 @@ state_set(const StateValue *values, int count)
 	return lsn;
 }
 
-static bool
-try_lock_tuple(Relation rel, ItemPointer tid)
-{
-#if PG_VERSION_NUM >= 180000
-	return ConditionalLockTuple(rel, tid, ExclusiveLock, false);
-#else
-	return ConditionalLockTuple(rel, tid, ExclusiveLock);
-#endif
-}
-
 /*
  * Become the only writer of all four fields.  Without "wait", return NULL if
  * there is one already.  An error releases the lock.
@@ -278,17 +266,17 @@ try_lock_tuple(Relation rel, ItemPointer tid)
  * any open transaction that has looked at pg_sequences.
  */
 Relation
-state_lock(bool wait)
+sequences_lock(bool wait)
 {
 	Relation rel;
 	ItemPointerData tid;
 
-	state_check_writable("generate ID");
+	sequences_check_writable("generate ID");
 	rel = open_field(STATE_MARK, RowExclusiveLock);
 	ItemPointerSet(&tid, 0, FirstOffsetNumber);
 	if (wait)
 		LockTuple(rel, &tid, ExclusiveLock);
-	else if (!try_lock_tuple(rel, &tid))
+	else if (!try_lock_tuple(rel, &tid, ExclusiveLock))
 	{
 		relation_close(rel, RowExclusiveLock);
 		return NULL;
@@ -297,7 +285,7 @@ state_lock(bool wait)
 }
 
 void
-state_unlock(Relation lock)
+sequences_unlock(Relation lock)
 {
 	ItemPointerData tid;
 
@@ -308,7 +296,7 @@ state_unlock(Relation lock)
 
 /* Tells these sequences from those of an extension that was dropped. */
 Oid
-state_identity(void)
+sequences_identity(void)
 {
 	return field_relids[STATE_MARK];
 }

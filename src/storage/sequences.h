@@ -27,15 +27,15 @@ typedef struct StateValue
 } StateValue;
 
 /* Grows when the sequences may have been dropped or replaced; for caches. */
-extern uint64 state_changes;
+extern uint64 sequences_changes;
 
-extern void state_init(void);
-extern void state_check_writable(const char *action);
-extern int64 state_get(StateField field, XLogRecPtr *lsn);
-extern XLogRecPtr state_set(const StateValue *values, int count);
-extern Relation state_lock(bool wait);
-extern void state_unlock(Relation lock);
-extern Oid state_identity(void);
+extern void sequences_init(void);
+extern void sequences_check_writable(const char *action);
+extern int64 sequences_read(StateField field, XLogRecPtr *lsn);
+extern XLogRecPtr sequences_write(const StateValue *values, int count);
+extern Relation sequences_lock(bool wait);
+extern void sequences_unlock(Relation lock);
+extern Oid sequences_identity(void);
 
 #pragma GCC visibility pop
 

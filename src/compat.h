@@ -1,0 +1,59 @@
+/*-------------------------------------------------------------------------
+ * compat.h
+ *	  The branches on PostgreSQL's version.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_COMPAT_H
+#define SNOWFLAKE_COMPAT_H
+
+#if PG_VERSION_NUM < 140000 || PG_VERSION_NUM >= 190000
+#error "snowflake supports PostgreSQL 14 to 18; point PG_CONFIG at one of those"
+#endif
+
+#include "catalog/pg_proc.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/guc_tables.h"
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+
+#define relation_file(rel) ((rel)->rd_locator)
+#define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
+#define find_setting(name) find_option(name, false, true, ERROR)
+#else
+void _PG_init(void);
+
+#define relation_file(rel) ((rel)->rd_node)
+#define function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
+
+static inline struct config_generic *
+find_setting(const char *name)
+{
+	struct config_generic **variables = get_guc_variables();
+
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+		if (pg_strcasecmp(variables[i]->name, name) == 0)
+			return variables[i];
+	return NULL;
+}
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#include "storage/dsm_registry.h"
+
+#define HAVE_DSM_REGISTRY 1
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define try_lock_tuple(rel, tid, mode) ConditionalLockTuple(rel, tid, mode, false)
+#else
+#define try_lock_tuple(rel, tid, mode) ConditionalLockTuple(rel, tid, mode)
+#endif
+
+#endif

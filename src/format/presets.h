@@ -1,0 +1,26 @@
+/*-------------------------------------------------------------------------
+ * presets.h
+ *	  The formats of other generators, by name.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_PRESETS_H
+#define SNOWFLAKE_PRESETS_H
+
+#include "format/layout.h"
+
+#pragma GCC visibility push(hidden)
+
+#define PRESET_NAMES "twitter, discord, idgen, pgedge, instagram, sonyflake, mastodon"
+
+typedef struct Preset
+{
+	const char *name;
+	int64 epoch_ms;
+	Layout layout;
+} Preset;
+
+extern const Preset *preset_find(const char *name);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,54 @@
+/*-------------------------------------------------------------------------
+ * scan.h
+ *	  Small steps for reading text that people typed.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_SCAN_H
+#define SNOWFLAKE_SCAN_H
+
+#pragma GCC visibility push(hidden)
+
+/* The longest epoch or layout text, in bytes. */
+#define PARSE_MAX_LENGTH 256
+
+extern const char *scan_clean_text(const char *input, char clean[PARSE_MAX_LENGTH + 1]);
+
+static inline bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool
+is_letter(char c)
+{
+	return c >= 'a' && c <= 'z';
+}
+
+/* Move past the given text if it comes next. */
+static inline bool
+scan_text(const char **at, const char *input)
+{
+	size_t length = strlen(input);
+
+	if (strncmp(*at, input, length) != 0)
+		return false;
+	*at += length;
+	return true;
+}
+
+/* Move past a run of digits and return its length.  Huge values stop growing. */
+static inline int
+scan_digits(const char **at, int *value)
+{
+	int count = 0;
+
+	for (*value = 0; is_digit(**at); (*at)++, count++)
+		if (*value < 100000000)
+			*value = *value * 10 + (**at - '0');
+	return count;
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,32 @@
+/*-------------------------------------------------------------------------
+ * utc.h
+ *	  Times as Unix milliseconds, and as text for messages.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_UTC_H
+#define SNOWFLAKE_UTC_H
+
+#include "datatype/timestamp.h"
+
+#pragma GCC visibility push(hidden)
+
+#define USECS_PER_MSEC INT64CONST(1000)
+#define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
+
+extern char *utc_text(TimestampTz time);
+
+static inline TimestampTz
+time_from_unix_ms(int64 ms)
+{
+	return UNIX_EPOCH + ms * USECS_PER_MSEC;
+}
+
+static inline int64
+time_to_unix_ms(TimestampTz time)
+{
+	return (time - UNIX_EPOCH) / USECS_PER_MSEC;
+}
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ * format_in_force.h
+ *	  The format in force: the database's record, or else the settings'.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_FORMAT_IN_FORCE_H
+#define SNOWFLAKE_FORMAT_IN_FORCE_H
+
+#include "format/format.h"
+
+#pragma GCC visibility push(hidden)
+
+extern Format format_in_force(bool *recorded);
+extern void format_in_force_forget(void);
+
+#pragma GCC visibility pop
+
+#endif

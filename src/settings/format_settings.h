@@ -1,0 +1,19 @@
+/*-------------------------------------------------------------------------
+ * format_settings.h
+ *	  snowflake.epoch and snowflake.layout, and the format that they ask for.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_FORMAT_SETTINGS_H
+#define SNOWFLAKE_FORMAT_SETTINGS_H
+
+#include "format/format.h"
+
+#pragma GCC visibility push(hidden)
+
+extern void format_settings_define(void);
+extern void format_settings_check_allowed(void);
+extern Format format_settings_apply(const Format *recorded);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,36 @@
+/*-------------------------------------------------------------------------
+ * settings.c
+ *	  The settings that are plain numbers and switches.
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "utils/guc.h"
+
+#include "settings/settings.h"
+
+int settings_max_wait = 1000;
+int settings_max_drift = 0;
+bool settings_enable_id_ranges = true;
+uint64 settings_changes = 1;
+
+void
+settings_define(void)
+{
+	DefineCustomIntVariable("snowflake.max_wait",
+							"Sets how long a call may wait for the next tick or for a clock that stepped back.",
+							"0 never waits.",
+							&settings_max_wait, 1000, 0, INT_MAX,
+							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomIntVariable("snowflake.max_drift",
+							"Sets how far IDs may run ahead of the clock in place of waiting.",
+							"-1 means no limit.",
+							&settings_max_drift, 0, DRIFT_UNLIMITED, INT_MAX,
+							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomBoolVariable("snowflake.enable_id_ranges",
+							 "Lets the planner turn conditions on creation time into ID ranges.",
+							 NULL, &settings_enable_id_ranges, true,
+							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+}

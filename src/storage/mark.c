@@ -1,0 +1,50 @@
+/*-------------------------------------------------------------------------
+ * mark.c
+ *	  The mark: a time that all of a database's IDs lie before.
+ *
+ * The values travel in dumps, so their encoding can never change:
+ *
+ * mark   a timestamptz, as microseconds since 2000
+ * token  a generator's random token, or NO_TOKEN
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+
+#include "storage/mark.h"
+#include "storage/record.h"
+
+Mark
+mark_read(void)
+{
+	Mark mark;
+
+	mark.time = sequences_read(STATE_MARK, &mark.lsn);
+	mark.token = sequences_read(STATE_TOKEN, NULL);
+	return mark;
+}
+
+/*
+ * Write what differs from the old mark, and record first_format unless it is
+ * NULL.  All of it is durable on return, at the cost of at most one flush.
+ * The caller holds the sequences' lock.
+ */
+void
+mark_save(const Mark *old, TimestampTz time, int64 token, const Format *first_format)
+{
+	StateValue values[STATE_FIELD_COUNT];
+	int count = 0;
+	XLogRecPtr lsn;
+
+	if (time != old->time)
+		values[count++] = (StateValue){STATE_MARK, time};
+	if (token != old->token)
+		values[count++] = (StateValue){STATE_TOKEN, token};
+	if (first_format != NULL)
+		count += record_encode(first_format, &values[count]);
+	lsn = sequences_write(values, count);
+
+	/* The old mark too: a restore's setval() is visible before it is durable. */
+	XLogFlush(Max(lsn, old->lsn));
+}
