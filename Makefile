@@ -3,6 +3,13 @@ MODULE_big = snowflake
 PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 DATA = snowflake--1.0.sql
+DATA_built = snowflake--1.0--1.1.sql
+
+# A support function has to exist before the functions that name it.
+SUPPORT_SQL = src/sql/native/planner.sql
+sql_in = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/src/sql/$(1)/*.sql)))
+UPDATE_SQL = src/sql/update_begin.sql $(SUPPORT_SQL) $(filter-out $(SUPPORT_SQL),$(call sql_in,native)) \
+	$(call sql_in,shared)
 
 REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=snowflake
@@ -19,6 +26,9 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
+
+$(DATA_built): $(UPDATE_SQL) Makefile
+	awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 
 # A server that was built elsewhere, as conda-forge's is, names a compiler and
 # a warning that this machine may lack.

@@ -99,8 +99,8 @@ need_postgres() {
 		pg_major=$(packaged_major)
 		PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
 	fi
-	[[ $pg_major == NN ]] || ((pg_major >= 14)) ||
-		die "snowflake needs PostgreSQL 14 or later, not $pg_major. Point PG_CONFIG at a newer one."
+	[[ $pg_major == NN ]] || ((pg_major >= 14 && pg_major <= 18)) ||
+		die "snowflake supports PostgreSQL 14 to 18, not $pg_major. Point PG_CONFIG at one of those."
 
 	if [[ -z $bindir || $bindir == /usr/lib/postgresql/* ]] || ! has apt-get; then
 		package_major=$pg_major

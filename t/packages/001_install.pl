@@ -47,9 +47,10 @@ run_ok($ENV{TESTDIR}, @git, qw(-c user.name=test -c user.email= commit -q -m tes
 run_ok($directory, qw(git clone -q), "file://$origin", 'clone');
 install_ok('clone', sub { run_ok("$directory/clone", @make, "DESTDIR=$ENV{STAGE}", 'install') });
 
-my $unpacked = "$directory/snowflake-1.0.0";
+my $version = decode_json(slurp_file("$directory/clone/META.json"))->{version};
+my $unpacked = "$directory/snowflake-$version";
 run_ok("$directory/clone", @make, 'dist');
-run_ok($directory, qw(unzip -q clone/snowflake-1.0.0.zip));
+run_ok($directory, qw(unzip -q), "clone/snowflake-$version.zip");
 install_ok('archive', sub { run_ok($unpacked, @make, "DESTDIR=$ENV{STAGE}", 'install') });
 {
 	local $ENV{PGPORT} = $node->port;
@@ -64,13 +65,19 @@ my ($sql_version) = slurp_file("$unpacked/snowflake.control") =~ /default_versio
 my ($debian_version) = slurp_file("$unpacked/debian/changelog") =~ /\((.*?)\)/;
 like("$meta->{version} $provided->{version} $debian_version", qr/^(\Q$sql_version\E\.\d+) \1 \1$/, 'all versions agree');
 
+is(join(q{ }, split /\n/, slurp_file("$unpacked/debian/pgversions")), '14 15 16 17 18', 'Debian builds for the supported majors');
+is($meta->{prereqs}{runtime}{requires}{PostgreSQL}, '>= 14.0.0, < 19.0.0', 'and PGXN names the same');
+my $refusal;
+IPC::Run::run([ qw(cc -E -DPG_VERSION_NUM=190000), "$unpacked/src/compat.h" ], '>', '/dev/null', '2>', \$refusal);
+like($refusal, qr/#error "snowflake supports PostgreSQL 14 to 18/, 'a later major stops the build, and says why');
+
 {
 	# Debian's own tools and servers, not the sandbox's.
 	local %ENV = (PATH => '/usr/bin:/bin', map { $_ => $ENV{$_} } qw(HOME USER TMPDIR));
 	run_ok($unpacked, qw(pg_buildext updatecontrol));
 	run_ok($unpacked, qw(dpkg-buildpackage -b -uc));
 }
-my ($package) = glob "$directory/postgresql-" . $node->pg_version->major . '-snowflake_1.0.0_*.deb';
+my ($package) = glob "$directory/postgresql-" . $node->pg_version->major . "-snowflake_${version}_*.deb";
 install_ok('deb', sub { run_ok($directory, 'dpkg-deb', '-x', $package // 'no package', $ENV{STAGE}) });
 
 done_testing();

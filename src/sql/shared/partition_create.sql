@@ -1,0 +1,153 @@
+-- Creating the partitions that a span of time lacks.
+
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_name(parent regclass, suffix text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	max_length CONSTANT integer := current_setting('max_identifier_length')::integer;
+	home regnamespace;
+	stem text;
+	ending text := suffix;
+BEGIN
+	SELECT c.relnamespace, c.relname INTO home, stem FROM pg_class c WHERE c.oid = parent;
+
+	-- Long names that start alike must still differ once they are cut short.
+	IF octet_length(stem || ending) > max_length THEN
+		ending := '_' || left(encode(sha256(convert_to(stem, 'UTF8')), 'hex'), 6) || suffix;
+		WHILE octet_length(stem || ending) > max_length LOOP
+			stem := left(stem, -1);
+		END LOOP;
+	END IF;
+	RETURN format('%s.%I', home, stem || ending);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_partition_name(regclass, text) IS
+	'internal: the qualified name of a new partition';
+
+-- PARTITION OF would stall inserts behind any reader of the parent, so the table is created on its own and then
+-- attached.
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_ddl(parent regclass, suffix text, ids numrange,
+	OUT child text, OUT statements text[])
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	copied CONSTANT text :=
+		'INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING STORAGE';
+	model record;
+BEGIN
+	child := @extschema@.snowflake_internal_partition_name(parent, suffix);
+	IF to_regclass(child) IS NOT NULL THEN
+		RAISE 'cannot create partition % because the name is taken', child USING
+			ERRCODE = 'duplicate_table',
+			DETAIL = format('No partition of %s takes the IDs %s.', parent, ids),
+			HINT = 'Rename or drop that relation, or attach it if it is a partition that was detached.';
+	END IF;
+
+	SELECT c.relowner::regrole AS owner,
+		   ' TABLESPACE ' || quote_ident(s.spcname) AS tablespace,
+		   CASE c.relreplident WHEN 'f' THEN ', REPLICA IDENTITY FULL' END AS replica_identity
+	INTO model
+	FROM pg_class c LEFT JOIN pg_tablespace s ON s.oid = c.reltablespace
+	WHERE c.oid = parent;
+
+	statements := ARRAY[
+		format('CREATE TABLE %s (LIKE %s %s)%s', child, parent, copied, model.tablespace),
+		format('ALTER TABLE %s OWNER TO %s%s', child, model.owner, model.replica_identity),
+		format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+			   parent, child, lower(ids), coalesce(upper(ids)::text, 'MAXVALUE'))];
+END $$;
+COMMENT ON FUNCTION snowflake_internal_partition_ddl(regclass, text, numrange) IS
+	'internal: the name of a new partition, and the statements that make it';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_check_span(parent regclass, start_at timestamptz, end_at timestamptz,
+	step interval)
+RETURNS void LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
+DECLARE
+	span record;
+BEGIN
+	IF parent IS NULL THEN
+		RAISE 'no table to create partitions of' USING
+			ERRCODE = 'null_value_not_allowed',
+			DETAIL = 'The parent is NULL.',
+			HINT = 'Pass the name of a partitioned table.';
+	END IF;
+	PERFORM FROM @extschema@.snowflake_internal_partitions(parent);
+	PERFORM FROM @extschema@.snowflake_internal_grid(start_at, end_at, step);
+
+	IF @extschema@.snowflake_internal_min_id(start_at, true) IS NULL
+		OR @extschema@.snowflake_internal_max_id(end_at, false) IS NULL
+	THEN
+		SELECT * INTO span FROM @extschema@.snowflake_internal_format_span();
+		RAISE 'the span of partitions is outside the format' USING
+			ERRCODE = 'datetime_field_overflow',
+			DETAIL = format('The span is from %s to %s, and IDs hold times from %s until %s.',
+							start_at, end_at, span.epoch, span.exhausted_at),
+			HINT = 'Pass a span in which IDs can be created.';
+	END IF;
+
+	IF @extschema@.snowflake_internal_format_is_private() THEN
+		RAISE WARNING 'the bounds of these partitions depend on a format that other connections may not have' USING
+			DETAIL = 'The format is set for this connection or role, and the database has recorded none.',
+			HINT = 'Record it with snowflake_advance(0).';
+	END IF;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_check_span(regclass, timestamptz, timestamptz, interval) IS
+	'internal: refuse a table or a span that can have no partitions by time';
+
+-- Locks the parent, so the answer holds until the transaction ends.
+CREATE OR REPLACE FUNCTION snowflake_internal_missing_partitions(parent regclass, start_at timestamptz,
+	end_at timestamptz, step interval)
+RETURNS TABLE (child text, statements text[])
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
+DECLARE
+	covered nummultirange;
+BEGIN
+	PERFORM @extschema@.snowflake_internal_check_span(parent, start_at, end_at, step);
+
+	-- Two jobs take turns; readers and writers are not held up.
+	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+	SELECT coalesce(range_agg(ids), '{}') INTO covered FROM @extschema@.snowflake_internal_partitions(parent);
+
+	RETURN QUERY
+	WITH cell AS (
+		SELECT cell_start,
+			   @extschema@.snowflake_internal_min_id(cell_start, true) AS low,
+			   @extschema@.snowflake_internal_min_id(cell_end, true) AS high
+		FROM @extschema@.snowflake_internal_grid(start_at, end_at, step)),
+	-- Where partitions of another step cover part of a cell, the rest is filled.
+	gap AS (
+		SELECT cell_start, low, unnest(nummultirange(numrange(low, high)) - covered) AS ids
+		FROM cell WHERE low IS NOT NULL),
+	dated AS (
+		SELECT ids, CASE WHEN lower(ids) = low THEN cell_start
+						 ELSE @extschema@.snowflake_to_timestamp(lower(ids)::bigint) END AS starts
+		FROM gap),
+	named AS (
+		SELECT ids, to_char(starts, CASE WHEN starts = date_trunc('day', starts) AND step >= interval '1 day'
+										 THEN '_YYYYMMDD' ELSE '_YYYYMMDD_HH24MISS' END) AS suffix
+		FROM dated)
+	SELECT ddl.child, ddl.statements
+	FROM named, @extschema@.snowflake_internal_partition_ddl(parent, suffix, ids) AS ddl
+	ORDER BY ids;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_missing_partitions(regclass, timestamptz, timestamptz, interval) IS
+	'internal: the partitions that a span lacks';
+
+-- This keeps the caller's search_path, which event triggers may rely on, and so uses no operator and no unqualified
+-- name.
+CREATE OR REPLACE FUNCTION snowflake_create_partitions(parent regclass, start_at timestamptz, end_at timestamptz,
+	step interval)
+RETURNS SETOF regclass LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+	child pg_catalog.text;
+	statements pg_catalog.text[];
+	next_statement pg_catalog.text;
+BEGIN
+	FOR child, statements IN
+		SELECT * FROM @extschema@.snowflake_internal_missing_partitions(parent, start_at, end_at, step)
+	LOOP
+		FOREACH next_statement IN ARRAY statements LOOP
+			EXECUTE next_statement;
+		END LOOP;
+		RETURN NEXT child::pg_catalog.regclass;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
+	'create the partitions that are missing in a span of creation times';
