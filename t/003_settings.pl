@@ -21,8 +21,7 @@ like($node->refusal, qr/55000: .*node_id.*0 to 1023/s, 'without a node ID there 
 like($node->complaint("SET snowflake.node_id = 1024; $next"), qr/22023: .*0 to 1023/, 'node 1024 is refused when set before the load');
 my ($remedy) = $node->refusal =~ /HINT: .*?: (.*)/;
 $node->sql($remedy);
-$node->await('SELECT node_id = 1 AND problem IS NULL FROM snowflake_status');
-pass('the commands in the hint set one');
+ok($node->poll_query_until('postgres', 'SELECT node_id = 1 AND problem IS NULL FROM snowflake_status'), 'the commands in the hint set one');
 
 like(
 	$node->complaint("LOAD 'snowflake'; SET snowflake.nodeid = 2"),

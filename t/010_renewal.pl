@@ -47,8 +47,8 @@ cmp_ok($node->id, '>', $before, 'nor a new one');
 
 set_ms(21_100);
 begin_query($busy, $next);
-$node->await_waiters(2, 'Lock');
-pass('but no ID leaves past the durable mark');
+ok($node->poll_query_until('postgres', "SELECT count(*) = 2 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"),
+	'but no ID leaves past the durable mark');
 $gate->query_safe('ROLLBACK');
 like(answer($_), qr/^\d+$/, 'until the renewal is done') for $renewer, $busy;
 

@@ -30,7 +30,7 @@ like($node->complaint("SET ROLE plain; SET snowflake.epoch = pgedge; $workers_on
 
 my $unrecorded = "CREATE TABLE IF NOT EXISTS e (id bigint) PARTITION BY RANGE (id); SELECT snowflake_create_partitions('e', now(), now() + '1s', '1 day')";
 like($node->complaint("SET snowflake.epoch = twitter; $unrecorded"), qr/WARNING: .*snowflake_advance\(0\)/s, 'partitions in a format that only one connection has draw a warning');
-unlike($node->complaint($unrecorded), qr/WARNING/, "those in the server's format do not");
+is($node->complaint("SET client_min_messages = warning; $unrecorded"), q{}, "those in the server's format do not");
 
 my ($reader, $job, $second_job) = map { $node->session } 1 .. 3;
 my $extend = q{SELECT count(*) FROM snowflake_create_partitions('events', '2050-01-01', '2050-01-04', '1 day')};

@@ -1,5 +1,6 @@
 -- Public codes, against an implementation on pgcrypto and numeric.
 \ir setup.psql
+SELECT plan(35);
 CREATE EXTENSION pgcrypto;
 
 CREATE FUNCTION reference_code(id bigint, key bytea, prefix text) RETURNS text LANGUAGE sql AS $$
@@ -18,14 +19,15 @@ FROM (SELECT pick('0', '9223372036854775807', random_between(0, 9223372036854775
 	  FROM generate_series(1, 2000) n) AS drawn;
 
 SELECT is(count(*), 2000::bigint, 'codes agree with pgcrypto') FROM codes WHERE code = reference_code(id, key, prefix);
-SELECT is(count(*), 2000::bigint, 'a code reads back: ' || typed) FROM codes, LATERAL (VALUES
+SELECT is(count(*) FILTER (WHERE snowflake_from_code(form, key, prefix) = id), 2000::bigint, 'a code reads back: ' || typed)
+FROM codes, LATERAL (VALUES
 	('as it is', code),
 	('in capitals', upper(code)),
 	('with spaces around it', E' \t' || code || E'\r\n'),
 	('with hyphens', regexp_replace(code, '(....)', '\1-', 'g')),
 	('with letters for 0 and 1', left(code, -26) || translate(right(code, 26), '01', 'Ol')),
 	('with the other letter for 1', left(code, -26) || translate(right(code, 26), '1', 'I'))
-) AS forms (typed, form) WHERE snowflake_from_code(form, key, prefix) = id GROUP BY typed;
+) AS forms (typed, form) GROUP BY typed;
 
 SELECT is(count(snowflake_from_code(form, with_key, with_prefix)), 0::bigint, 'NULL for ' || fault) FROM codes, LATERAL (VALUES
 	('another key', code, sha256(key), prefix),

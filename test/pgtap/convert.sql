@@ -1,5 +1,6 @@
 -- Converting existing keys.
 \ir setup.psql
+SELECT plan(58);
 
 CREATE ROLE regress_owner;
 CREATE ROLE regress_reader;

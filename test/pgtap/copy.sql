@@ -1,5 +1,6 @@
 -- COPY keeps its batches, and nothing else notices how.
 \ir setup.psql
+SELECT plan(13);
 
 CREATE DOMAIN flake AS bigint DEFAULT snowflake_nextval();
 CREATE TABLE plain (id bigint DEFAULT snowflake_nextval(), n integer);

@@ -1,5 +1,6 @@
 -- Taking IDs apart and putting them together.
 \ir setup.psql
+SELECT plan(34);
 
 SELECT is(snowflake_decode(id, preset)::text, parts, format('a published %s ID', preset))
 FROM (VALUES

@@ -1,5 +1,6 @@
 -- Epoch text: every usual spelling, and a named cause for the rest.
 \ir setup.psql
+SELECT plan(126);
 
 CREATE TABLE spellings AS
 SELECT unnest(spellings) AS spelling, instant::timestamptz FROM (VALUES

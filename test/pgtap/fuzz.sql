@@ -1,5 +1,6 @@
 -- Seeded fuzzing of the epoch and layout parsers.
 \ir setup.psql
+SELECT plan(7);
 
 -- One to three random edits.
 CREATE FUNCTION mutate(original text) RETURNS text LANGUAGE plpgsql AS $$

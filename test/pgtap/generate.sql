@@ -1,5 +1,6 @@
 -- Issuing IDs on the real clock, and the record that the first one leaves.
 \ir setup.psql
+SELECT plan(27);
 
 CREATE ROLE regress_plain;
 

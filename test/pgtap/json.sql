@@ -1,5 +1,6 @@
 -- Keeping IDs whole on their way to JavaScript.
 \ir setup.psql
+SELECT plan(12);
 
 SELECT is(snowflake_json_safe(doc::jsonb, keys::text[])::text, safe::jsonb::text, name) FROM (VALUES
 	('an ID becomes a string', '{"id": 1541815603606036480}', '{}', '{"id": "1541815603606036480"}'),

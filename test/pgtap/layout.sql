@@ -1,5 +1,6 @@
 -- Layout text, read back from the status view.
 \ir setup.psql
+SELECT plan(55);
 
 CREATE FUNCTION status_with(epoch text, layout text) RETURNS snowflake_status LANGUAGE sql AS $$
 	SELECT set_config('snowflake.epoch', epoch, true), set_config('snowflake.layout', layout, true);

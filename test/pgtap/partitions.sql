@@ -1,5 +1,6 @@
 -- Partitions by creation time.
 \ir setup.psql
+SELECT plan(43);
 
 CREATE ROLE regress_owner;
 CREATE TABLE events (
@@ -72,7 +73,8 @@ CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSER
 ALTER TABLE events REPLICA IDENTITY FULL;
 CREATE EVENT TRIGGER log_ddl ON ddl_command_end EXECUTE FUNCTION log_ddl();
 SELECT is(made('events', '2035-01-01', '2035-01-02', '1 day'), 'events_20350101', 'event triggers run under the caller''s search_path');
-SELECT is(relreplident, 'f', 'REPLICA IDENTITY FULL is passed on') FROM pg_class WHERE relname = 'events_20350101';
+SELECT isnt_empty('TABLE ddl_log', 'and did fire');
+SELECT is(relreplident, 'f', 'REPLICA IDENTITY FULL is passed on') FROM pg_class WHERE oid = 'events_20350101'::regclass;
 DROP EVENT TRIGGER log_ddl;
 
 CREATE TABLE by_list (id bigint) PARTITION BY LIST (id);

@@ -1,5 +1,6 @@
 -- Which conditions on creation time use the primary key.
 \ir setup.psql
+SELECT plan(109);
 
 CREATE DOMAIN order_id AS bigint;
 CREATE TABLE orders (id bigint PRIMARY KEY, shipped timestamptz, owner name DEFAULT 'regress_clerk');
@@ -49,8 +50,8 @@ SELECT CASE WHEN current_setting('server_version_num')::integer < 150000 THEN sk
 SELECT results_eq('SELECT day, count(id) FROM days LEFT JOIN dated ON created_at >= day AND created_at < day + 1 GROUP BY 1 ORDER BY 1',
 				  $$VALUES (date '2026-02-01', 720::bigint), ('2027-01-01', 0)$$, 'an outer join keeps its unmatched rows');
 SELECT is(count(*), 49682::bigint, 'a full join still has a plan') FROM days FULL JOIN orders ON snowflake_to_timestamp(id) = day;
-SELECT matches(plan_of('SELECT * FROM orders a JOIN orders b ON snowflake_to_timestamp(a.id) = b.shipped'), 'Hash Join|Merge Join|Index Cond',
-			   'a large join on equal times is not left to a nested scan');
+SELECT matches(plan_of('SELECT * FROM orders a JOIN orders b ON snowflake_to_timestamp(a.id) = b.shipped'),
+			   'Hash Cond: [^\n]*snowflake_to_timestamp', 'a large join on equal times is still hashed');
 
 CREATE FUNCTION lookalike(bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS 'BEGIN RETURN now(); END';
 SELECT doesnt_match(plan_of('SELECT * FROM orders WHERE ' || condition), 'snowflake_internal', 'left alone: ' || condition)
@@ -118,7 +119,7 @@ CREATE TABLE january PARTITION OF by_month FOR VALUES FROM ('2026-01-01') TO ('2
 CREATE TABLE february PARTITION OF by_month FOR VALUES FROM ('2026-02-01') TO ('2026-03-01');
 SELECT matches(plan_of(format($$SELECT * FROM typed WHERE %s = '2026-01-10'$$, :'named')), 'by_time', 'an expression index keeps its conditions');
 SELECT matches(plan_of(format($$SELECT min(shipped) FROM sparse WHERE %s >= '2026-03-10'$$, :'named')), 'lately', 'so does a partial index');
-SELECT doesnt_match(plan_of(format($$SELECT * FROM by_month WHERE %s >= '2026-02-01'$$, :'named')), 'january', 'and a partition key');
+SELECT matches(plan_of(format($$SELECT * FROM by_month WHERE %s >= '2026-02-01'$$, :'named')), '^Seq Scan on february', 'and a partition key');
 
 SET LOCAL snowflake.enable_id_ranges = off;
 SELECT ok(NOT uses_key('SELECT * FROM orders WHERE ' || :'recent'), 'enable_id_ranges turns it off');

@@ -1,5 +1,6 @@
 -- Seeded: a condition selects the same rows with ID ranges on and off.
 \ir setup.psql
+SELECT plan(3);
 
 CREATE TABLE t (id bigint PRIMARY KEY);
 CREATE TABLE trials (statement text, rewritten boolean, with_ranges bigint[], without bigint[]);
