@@ -84,6 +84,9 @@ copy_postgres() {
 	done
 	chmod -R u+w "$stage"
 
+	# A release that is installed on this machine must not stand in for this one.
+	rm -f "$stage$("$1" --sharedir)"/extension/snowflake{.control,--*.sql}
+
 	# Not so conda's, which has its prefix written into each program, with
 	# padding after it for a longer one.
 	if [[ $("$stage$bindir/pg_config" --sharedir) != "$stage"/* ]]; then
