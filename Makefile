@@ -9,7 +9,7 @@ DATA_built = snowflake--1.0--1.1.sql
 SUPPORT_SQL = src/sql/native/planner.sql
 sql_in = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/src/sql/$(1)/*.sql)))
 UPDATE_SQL = src/sql/update_begin.sql $(SUPPORT_SQL) $(filter-out $(SUPPORT_SQL),$(call sql_in,native)) \
-	$(call sql_in,shared)
+	$(call sql_in,shared) src/sql/update_end.sql
 
 REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=snowflake

@@ -16,7 +16,16 @@
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 
-#if PG_VERSION_NUM < 150000
+/* Missing before 14.13, 15.8 and 16.4. */
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
+#endif
+
+#if PG_VERSION_NUM >= 150000
+#define setter_was_granted(variable) \
+	(pg_parameter_aclcheck((variable)->name, (variable)->srole, ACL_SET) == ACLCHECK_OK)
+#else
+#define setter_was_granted(variable) false
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #endif
 

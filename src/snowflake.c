@@ -8,6 +8,7 @@
 #include "fmgr.h"
 
 #include "compat.h"
+#include "generator/shared_memory.h"
 #include "planner/hooks.h"
 #include "settings/format_settings.h"
 #include "settings/node.h"
@@ -25,5 +26,6 @@ _PG_init(void)
 	MarkGUCPrefixReserved("snowflake");
 
 	sequences_init();
+	shared_memory_reserve();
 	planner_install_hooks();
 }

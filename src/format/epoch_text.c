@@ -17,7 +17,6 @@
 
 /* Counts below this lie before March 1973, and are nearly always seconds. */
 #define FIRST_PLAUSIBLE_MS INT64CONST(100000000000)
-#define YEAR_10000_MS INT64CONST(253402300800000)
 
 #define NOT_AN_EPOCH "It is not a preset, a number of milliseconds or a whole date."
 #define BEFORE_1970 "It lies before 1970."

@@ -13,6 +13,9 @@
 #define USECS_PER_MSEC INT64CONST(1000)
 #define UNIX_EPOCH ((UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 
+/* Epochs lie before this, in Unix milliseconds. */
+#define YEAR_10000_MS INT64CONST(253402300800000)
+
 extern char *utc_text(TimestampTz time);
 
 static inline TimestampTz

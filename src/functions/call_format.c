@@ -78,7 +78,9 @@ call_format_load(FunctionCallInfo fcinfo, int position)
 		load_named_format(cache, fcinfo, position);
 	else
 	{
-		cache->format = format_in_force(NULL);
+		Record record = record_read();
+
+		cache->format = format_in_force(&record);
 		cache->settings_changes = settings_changes;
 		cache->statement_start = GetCurrentStatementStartTimestamp();
 	}

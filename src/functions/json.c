@@ -13,6 +13,7 @@
 #include "utils/numeric.h"
 
 #define MAX_SAFE_INTEGER ((INT64CONST(1) << 53) - 1)
+#define MAX_KEYS 1000000
 
 PG_FUNCTION_INFO_V1(snowflake_json_safe);
 
@@ -49,6 +50,14 @@ read_keys(ArrayType *array)
 	int count;
 	Keys keys = {0};
 
+	/* NULLs take one bit each in an array, and far more once it is unpacked. */
+	if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) > MAX_KEYS)
+		ereport(ERROR,
+				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				 errmsg("too many keys for snowflake_json_safe"),
+				 errdetail("The array has more than %d elements.", MAX_KEYS),
+				 errhint("Pass only the names of the keys that hold IDs.")));
+
 	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls, &count);
 	keys.names = palloc(count * sizeof(JsonbValue));
 	for (int i = 0; i < count; i++)
@@ -64,17 +73,31 @@ has_key(const Keys *keys, const JsonbValue *key)
 	return bsearch(key, keys->names, keys->count, sizeof(JsonbValue), compare_strings) != NULL;
 }
 
-/* 5.0 is an integer too, as it is to JavaScript. */
-static void
+/* 5.0 is an integer too, as it is to JavaScript.  Returns the digits written. */
+static size_t
 quote_integer(JsonbValue *value, bool however_small, Datum safe_limit)
 {
 	Datum number = NumericGetDatum(value->val.numeric);
 	Datum size = DirectFunctionCall1(numeric_abs, number);
 
 	if (!however_small && DatumGetBool(DirectFunctionCall2(numeric_le, size, safe_limit)))
-		return;
-	if (DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)) == 0)
-		*value = string_value(numeric_normalize(value->val.numeric));
+		return 0;
+	if (DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)) != 0)
+		return 0;
+	*value = string_value(numeric_normalize(value->val.numeric));
+	return value->val.string.len;
+}
+
+/* 1e131071 takes a few bytes as a number, and 131,072 as a string. */
+static void
+check_size(size_t digits)
+{
+	if (digits > JENTRY_OFFLENMASK)
+		ereport(ERROR,
+				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				 errmsg("result of snowflake_json_safe is too large for jsonb"),
+				 errdetail("Its integers take more than %d bytes as strings.", JENTRY_OFFLENMASK),
+				 errhint("Remove the numbers with huge exponents, or convert the document in parts.")));
 }
 
 /*
@@ -91,6 +114,7 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 	JsonbValue *result = NULL;
 	JsonbIteratorToken token;
 	JsonbValue value;
+	size_t digits = 0;
 	int depth = 0;
 	int key_depth = 0; /* of the object whose key we are under; else 0 */
 
@@ -110,7 +134,10 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 			depth--;
 		}
 		else if (token != WJB_KEY && value.type == jbvNumeric)
-			quote_integer(&value, key_depth != 0, safe_limit);
+		{
+			digits += quote_integer(&value, key_depth != 0, safe_limit);
+			check_size(digits);
+		}
 		else if (token == WJB_KEY && (key_depth == 0 || key_depth == depth))
 			key_depth = has_key(&keys, &value) ? depth : 0;
 

@@ -9,7 +9,7 @@
 #include "fmgr.h"
 
 #include "generator/lease.h"
-#include "storage/sequences.h"
+#include "storage/sequence_page.h"
 
 #define NO_ID (-1)
 
@@ -25,15 +25,15 @@ snowflake_nextval(PG_FUNCTION_ARGS)
 
 	/* Any call may have to write the mark.  A standby never holds a lease. */
 	if (unlikely(XactReadOnly || IsInParallelMode()))
-		sequences_check_writable("generate ID");
+		sequence_check_writable("generate ID");
 
-	if (unlikely(!lease_try_issue(&last_id, &obstacle)))
+	if (unlikely(!lease_try_issue(&last_id, NO_PROMISE, &obstacle)))
 	{
-		Waiter waiter = {0};
+		Waiter waiter = {.promised_tick = NO_PROMISE};
 
 		do
 			wait_for(&waiter, &obstacle);
-		while (!lease_try_issue(&last_id, &obstacle));
+		while (!lease_try_issue(&last_id, waiter.promised_tick, &obstacle));
 	}
 	PG_RETURN_INT64(last_id);
 }

@@ -21,7 +21,7 @@
 #include "generator/format_in_force.h"
 #include "generator/lease.h"
 #include "settings/node.h"
-#include "storage/record.h"
+#include "storage/sequence_page.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_status);
 
@@ -72,17 +72,20 @@ static void
 check_primary(Status *status)
 {
 	if (RecoveryInProgress())
-		sequences_check_writable("generate ID");
+		sequence_check_writable("generate ID");
 }
 
 static void
 read_format(Status *status)
 {
-	/* The record stays in force when the settings fail. */
-	status->recorded = record_read(&status->format) == RECORD_PRESENT;
-	status->has_format = status->recorded;
+	Record record = record_read();
 
-	status->format = format_in_force(&status->recorded);
+	/* The record stays in force when the settings fail. */
+	status->recorded = record.state == RECORD_PRESENT;
+	status->has_format = status->recorded;
+	status->format = record.format;
+
+	status->format = format_in_force(&record);
 	status->has_format = true;
 }
 
@@ -109,6 +112,8 @@ check_call(Status *status)
 	const Format *format = &status->format;
 	Obstacle generator = {.format = format, .slot = status->view.next};
 
+	/* A call opens all four, and the epoch has not been read without a record. */
+	state_read(STATE_EPOCH, NULL);
 	node_in_force(format);
 	clock_tick(format, GetCurrentTimestamp());
 	if (!status->has_generator)

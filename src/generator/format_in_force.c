@@ -5,23 +5,61 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
+
 #include "generator/format_in_force.h"
 #include "settings/format_settings.h"
 #include "settings/settings.h"
-#include "storage/record.h"
 
-/* An error if the two conflict.  recorded may be NULL. */
+#define REPAIR "set \"snowflake.epoch\" and \"snowflake.layout\" to the format of the stored IDs, call snowflake_reset(forget_format => true), and then call snowflake_advance() with the highest stored ID."
+
+static bool warned_of_wipe = false;
+
+static void
+refuse_damaged(const Record *record)
+{
+	ereport(ERROR,
+			(errcode(ERRCODE_DATA_CORRUPTED),
+			 errmsg("the record of this database's ID format is damaged"),
+			 errdetail("The values %lld and %lld of \"snowflake_state_epoch\" and \"snowflake_state_layout\" fail their checksum, as after a script that resets every sequence.",
+					   (long long) record->epoch_value, (long long) record->layout_value),
+			 record->state == RECORD_WIPED ?
+				 errhint("With \"snowflake.epoch\" set for the server or the database, this mends itself. Otherwise, as the database's owner, " REPAIR) :
+				 errhint("As the database's owner, " REPAIR)));
+}
+
+/* A format that is set for every connection is no guess. */
+static void
+accept_wiped(const Record *record, const Format *format)
+{
+	if (!format_settings_are_shared())
+		refuse_damaged(record);
+	if (warned_of_wipe || IsParallelWorker())
+		return;
+
+	warned_of_wipe = true;
+	ereport(WARNING,
+			(errcode(ERRCODE_DATA_CORRUPTED),
+			 errmsg("the record of this database's ID format was reset"),
+			 errdetail("The format that is set, %s, is used in its place, and the next ID records it.",
+					   format_to_text(format)),
+			 errhint("Make the script that resets every sequence skip those named snowflake_state_*.")));
+}
+
+/* An error if the record is damaged, or if the settings contradict it. */
 Format
-format_in_force(bool *recorded)
+format_in_force(const Record *record)
 {
 	Format format;
-	RecordState state = record_read(&format);
 
-	if (state == RECORD_DAMAGED)
-		record_refuse_damaged();
-	if (recorded != NULL)
-		*recorded = state == RECORD_PRESENT;
-	return format_settings_apply(state == RECORD_PRESENT ? &format : NULL);
+	if (record->state == RECORD_DAMAGED)
+		refuse_damaged(record);
+	format = format_settings_apply(record->state == RECORD_PRESENT ? &record->format : NULL);
+	if (record->state == RECORD_WIPED)
+		accept_wiped(record, &format);
+	else
+		warned_of_wipe = false;
+	return format;
 }
 
 /* From now on, even within this statement, the settings decide. */

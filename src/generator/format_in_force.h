@@ -6,11 +6,11 @@
 #ifndef SNOWFLAKE_FORMAT_IN_FORCE_H
 #define SNOWFLAKE_FORMAT_IN_FORCE_H
 
-#include "format/format.h"
+#include "storage/record.h"
 
 #pragma GCC visibility push(hidden)
 
-extern Format format_in_force(bool *recorded);
+extern Format format_in_force(const Record *record);
 extern void format_in_force_forget(void);
 
 #pragma GCC visibility pop

@@ -15,6 +15,10 @@
 
 #include "generator/generator.h"
 
+/* Generators are never freed, so beyond these a database gets only its share. */
+#define OPEN_GENERATORS 32
+#define GENERATORS_FOR_EACH_DATABASE 2
+
 static int64
 draw_token(void)
 {
@@ -47,12 +51,24 @@ find_among(int used, const Format *format)
 static void
 check_room(int used)
 {
+	int added_here = 0;
+
 	if (used >= MAX_GENERATORS)
 		ereport(ERROR,
 				(errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				 errmsg("cannot generate IDs in another format"),
 				 errdetail("This server has used %d formats since it started, which is the limit.",
 						   MAX_GENERATORS),
+				 errhint("Use one of those formats, or restart the server.")));
+
+	for (int i = 0; i < used; i++)
+		added_here += shared_generator(i)->added_by == MyDatabaseId;
+	if (used >= OPEN_GENERATORS && added_here >= GENERATORS_FOR_EACH_DATABASE)
+		ereport(ERROR,
+				(errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				 errmsg("cannot generate IDs in another format"),
+				 errdetail("This database has brought %d formats into use since the server started, and the server's last %d are kept for other databases.",
+						   added_here, MAX_GENERATORS - OPEN_GENERATORS),
 				 errhint("Use one of those formats, or restart the server.")));
 }
 
@@ -96,6 +112,7 @@ generator_get(const Format *format)
 			generator->layout = layout;
 			generator->sequence_bits = format->layout.sequence_bits;
 			generator->token = token;
+			generator->added_by = MyDatabaseId;
 		}
 		SpinLockRelease(&shared->mutex);
 	}
@@ -109,19 +126,46 @@ split_slot(const Generator *generator, uint64 slot)
 }
 
 /*
+ * Keep a slot of a coming tick for a caller that will wait for it.  Otherwise
+ * the first bulk loader to wake takes them all, tick after tick.  A promise
+ * that nobody redeems costs that one slot.
+ */
+void
+generator_promise(Generator *generator, int64 tick)
+{
+	Promise *promise = &generator->promises[tick & 1];
+
+	SpinLockAcquire(&generator->mutex);
+	if (promise->tick != tick)
+		*promise = (Promise){.tick = tick};
+	promise->count++;
+	SpinLockRelease(&generator->mutex);
+}
+
+/*
  * Take the lowest free slot from clock_tick on, if it lies within limit_tick
  * and the lease.  Otherwise change nothing.  *slot is that slot either way.
  */
 TakeResult
 generator_take(Generator *generator, const Lease *lease,
-			   int64 clock_tick, int64 limit_tick, Slot *slot)
+			   int64 clock_tick, int64 limit_tick, int64 promised_tick, Slot *slot)
 {
 	uint64 next = (uint64) clock_tick << generator->sequence_bits;
 	TakeResult result = TAKE_OK;
+	Promise *promise;
 
 	SpinLockAcquire(&generator->mutex);
 	next = Max(next, generator->next);
 	*slot = split_slot(generator, next);
+
+	promise = &generator->promises[slot->tick & 1];
+	if (unlikely(promise->tick == slot->tick) && promised_tick != slot->tick &&
+		slot->sequence + promise->count > bits_max(generator->sequence_bits))
+	{
+		*slot = (Slot){.tick = slot->tick + 1};
+		next = (uint64) slot->tick << generator->sequence_bits;
+	}
+
 	if (unlikely(lease->version != generator->version || slot->tick >= lease->end))
 		result = TAKE_NO_LEASE;
 	else if (unlikely(slot->tick > limit_tick))
@@ -130,6 +174,8 @@ generator_take(Generator *generator, const Lease *lease,
 	{
 		generator->next = next + 1;
 		generator->counts[COUNT_ISSUED]++;
+		if (unlikely(promised_tick == slot->tick) && promise->tick == promised_tick)
+			promise->count--;
 	}
 	SpinLockRelease(&generator->mutex);
 	return result;
@@ -197,9 +243,10 @@ generator_pull_back(Generator *generator, const Format *format)
 		{
 			generator->next = (uint64) (clock_tick + 1) << generator->sequence_bits;
 			generator->token = token;
-			generator->version++;
 		}
+
+		/* Also if not done: it gives busy callers pause, and us our turn. */
+		generator->version++;
 		SpinLockRelease(&generator->mutex);
-		CHECK_FOR_INTERRUPTS();
 	}
 }

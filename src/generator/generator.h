@@ -11,6 +11,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* In place of the tick in which a caller was promised a slot. */
+#define NO_PROMISE (-1)
+
 /* The time and sequence of an ID. */
 typedef struct Slot
 {
@@ -38,8 +41,9 @@ extern Generator *generator_find(const Format *format);
 extern Generator *generator_get(const Format *format);
 extern void generator_check_room(void);
 
+extern void generator_promise(Generator *generator, int64 tick);
 extern TakeResult generator_take(Generator *generator, const Lease *lease,
-								 int64 clock_tick, int64 limit_tick, Slot *slot);
+								 int64 clock_tick, int64 limit_tick, int64 promised_tick, Slot *slot);
 extern GeneratorView generator_view(Generator *generator);
 extern void generator_count(Generator *generator, Counter counter);
 extern void generator_new_version(Generator *generator);

@@ -25,7 +25,7 @@
 #include "generator/format_in_force.h"
 #include "generator/lease.h"
 #include "settings/node.h"
-#include "storage/sequences.h"
+#include "storage/sequence_page.h"
 
 /* How far a mark reaches past the tick of the ID that renewed it. */
 #define LEASE_MS 1000
@@ -38,8 +38,8 @@ static struct
 {
 	uint64 settings_changes;
 	uint64 sequences_changes;
+	Record record;
 	Format format;
-	bool recorded;
 	int node;
 	Generator *generator;
 	Lease lease; /* ends where this backend should look at the mark again */
@@ -70,7 +70,7 @@ static void
 offer_lease(int64 token, const Lease *lease)
 {
 	Shared *shared = shared_memory();
-	Offer offer = {MyDatabaseId, sequences_identity(), token, *lease};
+	Offer offer = {MyDatabaseId, state_identity(), token, *lease};
 
 	SpinLockAcquire(&shared->mutex);
 	shared->offers[MyDatabaseId % OFFER_SLOTS] = offer;
@@ -88,14 +88,14 @@ borrow_lease(void)
 	offer = shared->offers[MyDatabaseId % OFFER_SLOTS];
 	SpinLockRelease(&shared->mutex);
 
-	if (offer.database != MyDatabaseId || offer.mark_relid != sequences_identity() ||
+	if (offer.database != MyDatabaseId || offer.mark_relid != state_identity() ||
 		offer.token != generator_view(held.generator).token)
 		return (Lease){0};
 	return offer.lease;
 }
 
 static inline TakeResult
-take_slot(const Lease *lease, TimestampTz now, Slot *slot)
+take_slot(const Lease *lease, TimestampTz now, int64 promised_tick, Slot *slot)
 {
 	int64 tick = format_tick_at(&held.format, now);
 	int64 limit = settings_max_drift == 0 ? tick :
@@ -104,7 +104,7 @@ take_slot(const Lease *lease, TimestampTz now, Slot *slot)
 	/* Not yet an error: the format may have been replaced since it was read. */
 	if (unlikely(tick < 0 || tick > held.format.last_tick))
 		return TAKE_NO_LEASE;
-	return generator_take(held.generator, lease, tick, limit, slot);
+	return generator_take(held.generator, lease, tick, limit, promised_tick, slot);
 }
 
 /* Read the record and the settings, and give up the lease. */
@@ -117,7 +117,8 @@ refresh_format(void)
 	/* Nothing held may be used again if this fails half way. */
 	held.sequences_changes = 0;
 
-	held.format = format_in_force(&held.recorded);
+	held.record = record_read();
+	held.format = format_in_force(&held.record);
 	held.node = node_in_force(&held.format);
 
 	/* A format that cannot be used now must not take up a generator. */
@@ -134,10 +135,10 @@ refresh_format(void)
  * lease before it still lasts; look again in the next tick.
  */
 static TakeResult
-take_during_renewal(Slot *slot)
+take_during_renewal(int64 promised_tick, Slot *slot)
 {
 	Lease lease = borrow_lease();
-	TakeResult result = take_slot(&lease, GetCurrentTimestamp(), slot);
+	TakeResult result = take_slot(&lease, GetCurrentTimestamp(), promised_tick, slot);
 
 	if (result != TAKE_NO_LEASE)
 		held.lease = (Lease){.version = lease.version, .end = slot->tick + 1};
@@ -151,7 +152,8 @@ cover_tick(int64 tick, const Mark *mark, const GeneratorView *view)
 	const Format *format = &held.format;
 	int64 format_end = format->last_tick + 1;
 	int64 margin = Max(RENEW_MS / format->layout.tick_ms, 1);
-	bool ours = mark->token == view->token && held.recorded;
+	bool recorded = held.record.state == RECORD_PRESENT;
+	bool ours = mark->token == view->token && recorded;
 	Lease lease = {.version = view->version,
 				   .end = Min(format_tick_from(format, mark->time), format_end)};
 	TimestampTz time = mark->time;
@@ -161,66 +163,66 @@ cover_tick(int64 tick, const Mark *mark, const GeneratorView *view)
 		lease.end = Min(tick + 1 + LEASE_MS / format->layout.tick_ms, format_end);
 		time = Max(time, format_tick_start(format, lease.end));
 	}
-	mark_save(mark, time, view->token, held.recorded ? NULL : format);
+	mark_save(mark, time, view->token, recorded ? NULL : format);
 	offer_lease(view->token, &lease);
 
-	held.recorded = true;
 	held.lease = (Lease){.version = lease.version, .end = lease.end - margin};
 }
 
-/*
- * The slot is taken first and the mark written after, so that a call which is
- * refused records nothing.  The caller holds sequences_lock().
- */
-static TakeResult
-take_under_lock(Obstacle *obstacle)
+/* A call that has no lease. */
+typedef struct Attempt
 {
+	int64 promised_tick;
+	Obstacle *obstacle;
+	TakeResult result;
+} Attempt;
+
+/* The slot is taken before the mark is written, so a refusal records nothing. */
+static void
+take_under_lock(void *argument)
+{
+	Attempt *attempt = argument;
+	Slot *slot = &attempt->obstacle->slot;
 	GeneratorView view = generator_view(held.generator);
 	Mark mark = mark_read();
 	Obstacle floor = lease_floor(&held.format, &mark, &view);
 	Lease whole_format = {.version = view.version, .end = held.format.last_tick + 1};
 	TimestampTz now = GetCurrentTimestamp();
-	TakeResult result;
 
 	if (clock_tick(&held.format, now) < floor.slot.tick)
 	{
-		*obstacle = floor;
-		return TAKE_TOO_EARLY;
+		*attempt->obstacle = floor;
+		attempt->result = TAKE_TOO_EARLY;
+		return;
 	}
 
-	result = take_slot(&whole_format, now, &obstacle->slot);
-	if (result == TAKE_OK)
-		cover_tick(obstacle->slot.tick, &mark, &view);
-	else if (obstacle->slot.tick >= whole_format.end) /* no lease can cover it */
-		clock_refuse_tick(&held.format, now, obstacle->slot.tick);
-	return result;
+	attempt->result = take_slot(&whole_format, now, attempt->promised_tick, slot);
+	if (attempt->result == TAKE_OK)
+		cover_tick(slot->tick, &mark, &view);
+	else if (slot->tick >= whole_format.end) /* no lease can cover it */
+		clock_refuse_tick(&held.format, now, slot->tick);
 }
 
 static pg_noinline TakeResult
-take_without_lease(Obstacle *obstacle)
+take_without_lease(int64 promised_tick, Obstacle *obstacle)
 {
-	Relation lock = sequences_lock(false);
-	TakeResult result;
+	Attempt attempt = {.promised_tick = promised_tick, .obstacle = obstacle};
 
-	if (lock == NULL)
-	{
-		refresh_format();
-		result = take_during_renewal(&obstacle->slot);
-		if (result != TAKE_NO_LEASE)
-			return result;
-		lock = sequences_lock(true);
-	}
-
-	/* Only the lock keeps another backend from recording another format. */
+	CHECK_FOR_INTERRUPTS();
+	sequence_check_writable("generate ID");
 	refresh_format();
-	result = take_under_lock(obstacle);
-	sequences_unlock(lock);
-	return result;
+	if (record_with_lock(&held.record, false, take_under_lock, &attempt))
+		return attempt.result;
+
+	attempt.result = take_during_renewal(promised_tick, &obstacle->slot);
+	if (attempt.result == TAKE_NO_LEASE)
+		record_with_lock(&held.record, true, take_under_lock, &attempt);
+	return attempt.result;
 }
 
 /* Issue an ID, or return false and say what to wait for. */
 bool
-lease_try_issue(int64 *id, Obstacle *obstacle)
+lease_try_issue(int64 *id, int64 promised_tick, Obstacle *obstacle)
 {
 	TakeResult result = TAKE_NO_LEASE;
 
@@ -228,9 +230,9 @@ lease_try_issue(int64 *id, Obstacle *obstacle)
 	obstacle->grace_us = 0;
 	if (likely(held.settings_changes == settings_changes &&
 			   held.sequences_changes == sequences_changes))
-		result = take_slot(&held.lease, GetCurrentTimestamp(), &obstacle->slot);
+		result = take_slot(&held.lease, GetCurrentTimestamp(), promised_tick, &obstacle->slot);
 	while (unlikely(result == TAKE_NO_LEASE))
-		result = take_without_lease(obstacle);
+		result = take_without_lease(promised_tick, obstacle);
 
 	if (unlikely(result != TAKE_OK))
 	{

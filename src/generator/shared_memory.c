@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "storage/ipc.h"
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
 #include "utils/timestamp.h"
@@ -32,6 +34,10 @@ PIN_FIELD(Generator, counts[COUNT_SEQUENCE_WAITS], 48);
 PIN_FIELD(Generator, counts[COUNT_CLOCK_WAITS], 56);
 PIN_FIELD(Generator, counts[COUNT_REFUSALS], 64);
 PIN_FIELD(Generator, token, 72);
+PIN_FIELD(Generator, promises[0].tick, 80);
+PIN_FIELD(Generator, promises[0].count, 88);
+PIN_FIELD(Generator, promises[1].tick, 96);
+PIN_FIELD(Generator, added_by, 112);
 PIN(sizeof(PaddedGenerator), 128);
 
 PIN_FIELD(Offer, database, 0);
@@ -59,28 +65,34 @@ init_shared(void *memory)
 	SpinLockInit(&state->mutex);
 	for (int i = 0; i < MAX_GENERATORS; i++)
 		SpinLockInit(&state->generators[i].generator.mutex);
-	state->started_at = GetCurrentTimestamp();
 }
 
 #ifdef HAVE_DSM_REGISTRY
 static Shared *
-attach_shared(void)
+find_or_create(void)
 {
 	bool found;
 
 	return GetNamedDSMSegment(SHARED_NAME, sizeof(Shared), init_shared, &found);
 }
+
+void
+shared_memory_reserve(void)
+{
+}
 #else
+static shmem_startup_hook_type previous_startup_hook = NULL;
+
 static void
 hint_at_restart(void *arg)
 {
 	if (geterrcode() == ERRCODE_OUT_OF_MEMORY)
-		errhint("The server's spare shared memory is used up. Restart the server.");
+		errhint("The server's spare shared memory is used up. Restart the server; adding snowflake to \"shared_preload_libraries\" rules this out.");
 }
 
 /* A few kB fit the slack that the server adds to its shared memory. */
 static Shared *
-attach_shared(void)
+find_or_create(void)
 {
 	ErrorContextCallback context = {.previous = error_context_stack, .callback = hint_at_restart};
 	Shared *state;
@@ -95,13 +107,54 @@ attach_shared(void)
 	error_context_stack = context.previous;
 	return state;
 }
+
+static void
+create_at_startup(void)
+{
+	if (previous_startup_hook != NULL)
+		previous_startup_hook();
+	find_or_create();
+}
+
+/* Any role can use that slack up with locks, so a preloaded library goes first. */
+void
+shared_memory_reserve(void)
+{
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	previous_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = create_at_startup;
+}
 #endif
+
+static void
+attach_shared(void)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	PG_TRY();
+	{
+		shared = find_or_create();
+	}
+	PG_CATCH();
+	{
+		/* Before the error goes to a client that may not be reading. */
+		LWLockReleaseAll();
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+
+	SpinLockAcquire(&shared->mutex);
+	if (shared->started_at == 0)
+		shared->started_at = now;
+	SpinLockRelease(&shared->mutex);
+}
 
 Shared *
 shared_memory(void)
 {
 	if (shared == NULL)
-		shared = attach_shared();
+		attach_shared();
 	return shared;
 }
 

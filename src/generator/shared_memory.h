@@ -28,6 +28,13 @@ typedef enum Counter
 	COUNTER_COUNT
 } Counter;
 
+/* Slots of one tick that are kept for callers who are waiting for it. */
+typedef struct Promise
+{
+	int64 tick;
+	int64 count;
+} Promise;
+
 typedef struct Generator
 {
 	/* Fixed once the generator is counted in Shared.used. */
@@ -40,6 +47,8 @@ typedef struct Generator
 	uint64 version;
 	int64 counts[COUNTER_COUNT];
 	int64 token;
+	Promise promises[2]; /* for even and odd ticks */
+	Oid added_by;		 /* the database that first used it; fixed too */
 } Generator;
 
 /* The spare room also keeps busy generators off one cache line. */
@@ -74,6 +83,7 @@ typedef struct Shared
 	TimestampTz started_at; /* the first use after a start or a crash */
 } Shared;
 
+extern void shared_memory_reserve(void);
 extern Shared *shared_memory(void);
 extern int shared_generators_used(void);
 

@@ -157,6 +157,12 @@ wait_for(Waiter *waiter, const Obstacle *obstacle)
 			generator_count(obstacle->generator, counter);
 		waiter->counted[counter] = true;
 
+		if (!delay.clock_behind && waiter->promised_tick != obstacle->slot.tick)
+		{
+			generator_promise(obstacle->generator, obstacle->slot.tick);
+			waiter->promised_tick = obstacle->slot.tick;
+		}
+
 		pause_within(Min(delay.needed_us, left));
 
 		spent = monotonic_us() - last;

@@ -20,11 +20,12 @@ typedef struct Obstacle
 	int64 grace_us;		  /* may be waited on top of max_wait */
 } Obstacle;
 
-/* One call's waiting so far, on the monotonic clock.  Starts as zeros. */
+/* One call's waiting so far, on the monotonic clock. */
 typedef struct Waiter
 {
 	int64 charged_us;
 	int64 free_us; /* spent on a floor, and not charged to max_wait */
+	int64 promised_tick;
 	bool counted[COUNTER_COUNT];
 } Waiter;
 

@@ -5,15 +5,11 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_proc.h"
 #include "fmgr.h"
-#include "nodes/supportnodes.h"
 #include "optimizer/plancat.h"
-#include "utils/lsyscache.h"
 
 #include "planner/hooks.h"
 #include "planner/id_ranges.h"
-#include "settings/format_settings.h"
 #include "settings/settings.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_decode_support);
@@ -23,18 +19,10 @@ static get_relation_info_hook_type previous_hook = NULL;
 /*
  * Being called at all makes the planner load the library, so that the hook
  * below is there for a connection's first query.
- *
- * It is also the leader's chance to refuse a setting that was dropped at load,
- * which a parallel worker would never hear of.
  */
 Datum
 snowflake_internal_decode_support(PG_FUNCTION_ARGS)
 {
-	Node *request = (Node *) PG_GETARG_POINTER(0);
-
-	if (IsA(request, SupportRequestSimplify) &&
-		func_volatile(((SupportRequestSimplify *) request)->fcall->funcid) == PROVOLATILE_STABLE)
-		format_settings_check_allowed();
 	PG_RETURN_POINTER(NULL);
 }
 

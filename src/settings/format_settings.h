@@ -11,7 +11,8 @@
 #pragma GCC visibility push(hidden)
 
 extern void format_settings_define(void);
-extern void format_settings_check_allowed(void);
+extern bool format_settings_are_private(void);
+extern bool format_settings_are_shared(void);
 extern Format format_settings_apply(const Format *recorded);
 
 #pragma GCC visibility pop

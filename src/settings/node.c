@@ -7,8 +7,7 @@
 
 #include <limits.h>
 
-#include "utils/guc.h"
-
+#include "compat.h"
 #include "settings/node.h"
 #include "settings/settings.h"
 
@@ -27,7 +26,7 @@ node_define_settings(void)
 							"Sets the node that this server's IDs carry.",
 							"Every running server needs its own. -1 means unset.",
 							&node_id, NODE_UNSET, NODE_UNSET, INT_MAX,
-							PGC_SUSET, 0, NULL, assign_node_id, NULL);
+							PGC_SUSET, SETTING_FLAGS, NULL, assign_node_id, NULL);
 }
 
 /* format may be NULL where it is not known. */

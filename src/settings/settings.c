@@ -7,8 +7,7 @@
 
 #include <limits.h>
 
-#include "utils/guc.h"
-
+#include "compat.h"
 #include "settings/settings.h"
 
 int settings_max_wait = 1000;
@@ -23,14 +22,14 @@ settings_define(void)
 							"Sets how long a call may wait for the next tick or for a clock that stepped back.",
 							"0 never waits.",
 							&settings_max_wait, 1000, 0, INT_MAX,
-							PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+							PGC_USERSET, SETTING_FLAGS | GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.max_drift",
 							"Sets how far IDs may run ahead of the clock in place of waiting.",
 							"-1 means no limit.",
 							&settings_max_drift, 0, DRIFT_UNLIMITED, INT_MAX,
-							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
+							PGC_SIGHUP, SETTING_FLAGS | GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomBoolVariable("snowflake.enable_id_ranges",
 							 "Lets the planner turn conditions on creation time into ID ranges.",
 							 NULL, &settings_enable_id_ranges, true,
-							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+							 PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 }

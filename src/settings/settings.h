@@ -10,6 +10,9 @@
 
 #define DRIFT_UNLIMITED (-1)
 
+/* Or a library that loads during a parallel query would drop every value. */
+#define SETTING_FLAGS GUC_ALLOW_IN_PARALLEL
+
 extern int settings_max_wait;  /* ms */
 extern int settings_max_drift; /* ms */
 extern bool settings_enable_id_ranges;

@@ -4,3 +4,14 @@
 --
 -- The extension is trusted, so this runs as a superuser in a schema where others may have created objects.  Every
 -- call here either matches its function's argument types exactly, or is resolved under a fixed search_path.
+
+-- pgEdge's extension has the same name, and had a version 1.0 too.
+DO $$
+BEGIN
+	IF pg_catalog.to_regproc('@extschema@.snowflake_internal_status') IS NULL THEN
+		RAISE 'extension "snowflake" in this database does not belong to the installed package' USING
+			ERRCODE = 'object_not_in_prerequisite_state',
+			DETAIL = 'It was created by another extension of the same name, such as pgEdge''s.',
+			HINT = 'Install that extension''s package again, or move the tables to this one as its manual describes.';
+	END IF;
+END $$;

@@ -20,30 +20,32 @@ mark_read(void)
 {
 	Mark mark;
 
-	mark.time = sequences_read(STATE_MARK, &mark.lsn);
-	mark.token = sequences_read(STATE_TOKEN, NULL);
+	mark.time = state_read(STATE_MARK, &mark.lsn);
+	mark.token = state_read(STATE_TOKEN, NULL);
 	return mark;
 }
 
 /*
  * Write what differs from the old mark, and record first_format unless it is
  * NULL.  All of it is durable on return, at the cost of at most one flush.
- * The caller holds the sequences' lock.
+ * The caller holds the lock.
  */
 void
 mark_save(const Mark *old, TimestampTz time, int64 token, const Format *first_format)
 {
-	StateValue values[STATE_FIELD_COUNT];
+	StateValue values[MAX_STATE_VALUES];
 	int count = 0;
 	XLogRecPtr lsn;
 
 	if (time != old->time)
 		values[count++] = (StateValue){STATE_MARK, time};
-	if (token != old->token)
+
+	/* Setting a floor ends leases in other databases too; the flush paces that. */
+	if (token != old->token || token == NO_TOKEN)
 		values[count++] = (StateValue){STATE_TOKEN, token};
 	if (first_format != NULL)
 		count += record_encode(first_format, &values[count]);
-	lsn = sequences_write(values, count);
+	lsn = state_write(values, count);
 
 	/* The old mark too: a restore's setval() is visible before it is durable. */
 	XLogFlush(Max(lsn, old->lsn));

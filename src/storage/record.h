@@ -7,7 +7,7 @@
 #define SNOWFLAKE_RECORD_H
 
 #include "format/format.h"
-#include "storage/sequences.h"
+#include "storage/locked_access.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -15,11 +15,20 @@ typedef enum RecordState
 {
 	RECORD_NONE,
 	RECORD_PRESENT,
+	RECORD_WIPED, /* both values are 0 or 1, as a clean-up script leaves them */
 	RECORD_DAMAGED
 } RecordState;
 
-extern RecordState record_read(Format *format);
-extern __attribute__((noreturn)) void record_refuse_damaged(void);
+typedef struct Record
+{
+	RecordState state;
+	Format format; /* if it is present */
+	int64 epoch_value;
+	int64 layout_value;
+} Record;
+
+extern Record record_read(void);
+extern bool record_with_lock(const Record *seen, bool wait, LockedWork work, void *argument);
 extern int record_encode(const Format *format, StateValue *values);
 extern void record_forget(void);
 

@@ -1,18 +1,10 @@
 /*-------------------------------------------------------------------------
  * sequences.c
- *	  Read and write the sequences named snowflake_state_*.
+ *	  Find the sequences named snowflake_state_*.
  *
  * A sequence is WAL-logged, replicated, dumped and outside transactions; a
  * table row is not all of those.  record.c and mark.c give the values their
  * meaning.
- *
- * The pages are used directly.  Reading has to work for every role and to give
- * the page's LSN.  Writing logs the same record as setval(), which would also
- * assign a transaction ID, and so cost a bare SELECT a commit record and a
- * second WAL flush at every renewal of the mark.  So what setval() and the
- * assignment would refuse is refused here: recovery, a read-only transaction,
- * parallel mode and a page that is not a sequence's.  Rights are left to the
- * callers, and the sequences' own limits mean nothing to these values.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -21,20 +13,16 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
-#include "access/xact.h"
-#include "access/xlog.h"
-#include "access/xloginsert.h"
 #include "catalog/pg_extension.h"
-#include "commands/sequence.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
-#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
-#include "compat.h"
 #include "storage/sequences.h"
 
 static const char *const field_names[STATE_FIELD_COUNT] = {
@@ -43,9 +31,6 @@ static const char *const field_names[STATE_FIELD_COUNT] = {
 	[STATE_TOKEN] = "snowflake_state_token",
 	[STATE_MARK] = "snowflake_state_mark",
 };
-
-/* What sequence.c keeps in the special space of its pages. */
-#define SEQUENCE_MAGIC 0x1717
 
 uint64 sequences_changes = 1;
 
@@ -68,25 +53,6 @@ sequences_init(void)
 	CacheRegisterRelcacheCallback(forget_relation, (Datum) 0);
 }
 
-/* Before 16, RESET can switch transaction_read_only off even on a standby. */
-void
-sequences_check_writable(const char *action)
-{
-	if (RecoveryInProgress())
-		ereport(ERROR,
-				(errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-				 errmsg("cannot %s on a standby", action),
-				 errdetail("The server is in recovery, so every transaction is read-only."),
-				 errhint("Connect to the primary, or promote this server.")));
-	if (XactReadOnly)
-		ereport(ERROR,
-				(errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-				 errmsg("cannot %s in a read-only transaction", action),
-				 errdetail("The call may write the database's mark, and \"transaction_read_only\" is on."),
-				 errhint("Start the transaction with BEGIN READ WRITE.")));
-	PreventCommandIfParallelMode("a function that issues Snowflake IDs");
-}
-
 static Oid
 extension_schema(void)
 {
@@ -107,196 +73,77 @@ extension_schema(void)
 	return schema;
 }
 
-static Relation
-open_field(StateField field, LOCKMODE mode)
+/* pgEdge's extension has the same name, and its catalog names this library. */
+static bool
+is_other_extension(Oid schema)
 {
-	Relation rel = NULL;
+	return !SearchSysCacheExists3(PROCNAMEARGSNSP, CStringGetDatum("snowflake_internal_status"),
+								  PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(schema));
+}
 
-	/* The extension may be dropped and created while we wait for the lock. */
-	while (rel == NULL)
-	{
-		Oid relid = field_relids[field];
+static void
+refuse_missing(StateField field)
+{
+	Oid schema = extension_schema();
 
-		if (!OidIsValid(relid))
-			relid = get_relname_relid(field_names[field], extension_schema());
-		if (!OidIsValid(relid))
-			break;
-		rel = try_relation_open(relid, mode);
-		field_relids[field] = rel != NULL ? relid : InvalidOid;
-	}
-
-	if (rel == NULL || rel->rd_rel->relkind != RELKIND_SEQUENCE)
+	if (OidIsValid(schema) && is_other_extension(schema))
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("sequence \"%s\" of extension \"snowflake\" does not exist", field_names[field]),
-				 errdetail("The extension was dropped, or the sequence was renamed or moved."),
-				 errhint("Create the extension, or give the sequence back its name and schema.")));
-	return rel;
+				 errmsg("extension \"snowflake\" in this database does not belong to the installed library"),
+				 errdetail("It was created by another extension of the same name, such as pgEdge's, whose library has been replaced."),
+				 errhint("Install that extension's package again, or move the tables to this one as its manual describes.")));
+
+	ereport(ERROR,
+			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			 errmsg("sequence \"%s\" of extension \"snowflake\" does not exist", field_names[field]),
+			 OidIsValid(schema) ? errdetail("The sequence was renamed or moved.") :
+								  errdetail("The extension was dropped."),
+			 errhint("Create the extension, or give the sequence back its name and schema.")));
 }
 
-/* A sequence is one page with one tuple. */
-static HeapTupleHeader
-page_tuple(Page page)
+/* Unless the sequence is locked, the answer may be out of date at once. */
+Oid
+sequences_find(StateField field)
 {
-	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, FirstOffsetNumber));
-}
+	Oid relid = field_relids[field];
 
-static Form_pg_sequence_data
-page_data(Page page)
-{
-	HeapTupleHeader tuple = page_tuple(page);
-
-	return (Form_pg_sequence_data) ((char *) tuple + tuple->t_hoff);
-}
-
-static bool
-is_sequence_page(Page page)
-{
-	return PageGetMaxOffsetNumber(page) == FirstOffsetNumber &&
-		   ItemIdIsNormal(PageGetItemId(page, FirstOffsetNumber)) &&
-		   PageGetSpecialSize(page) >= sizeof(uint32) &&
-		   *(uint32 *) PageGetSpecialPointer(page) == SEQUENCE_MAGIC;
-}
-
-/* Pin the page.  A zeroed one passes the buffer manager's own checks. */
-static Buffer
-read_page(Relation rel)
-{
-	Buffer buffer = ReadBuffer(rel, 0);
-	bool valid;
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	valid = is_sequence_page(BufferGetPage(buffer));
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	if (!valid)
-		ereport(ERROR,
-				(errcode(ERRCODE_DATA_CORRUPTED),
-				 errmsg("the page of sequence \"%s\" is damaged", RelationGetRelationName(rel)),
-				 errdetail("It does not hold a sequence's data."),
-				 errhint("Restore the database from a backup, or fail over to a standby.")));
-	return buffer;
-}
-
-/* The value is durable once WAL is flushed to *lsn; lsn may be NULL. */
-int64
-sequences_read(StateField field, XLogRecPtr *lsn)
-{
-	Relation rel = open_field(field, AccessShareLock);
-	Buffer buffer = read_page(rel);
-	int64 value;
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	value = page_data(BufferGetPage(buffer))->last_value;
-	if (lsn != NULL)
-		*lsn = BufferGetLSNAtomic(buffer);
-	UnlockReleaseBuffer(buffer);
-	relation_close(rel, AccessShareLock);
-	return value;
-}
-
-static XLogRecPtr
-log_sequence(Relation rel, Buffer buffer)
-{
-	Page page = BufferGetPage(buffer);
-	xl_seq_rec header = {relation_file(rel)};
-
-	XLogBeginInsert();
-	XLogRegisterBuffer(0, buffer, REGBUF_WILL_INIT);
-	XLogRegisterData((char *) &header, sizeof(header));
-	XLogRegisterData((char *) page_tuple(page),
-					 ItemIdGetLength(PageGetItemId(page, FirstOffsetNumber)));
-	return XLogInsert(RM_SEQ_ID, XLOG_SEQ_LOG);
-}
-
-static XLogRecPtr
-write_sequence(Relation rel, Buffer buffer, int64 value)
-{
-	Form_pg_sequence_data data;
-	XLogRecPtr lsn = InvalidXLogRecPtr;
-
-	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	data = page_data(BufferGetPage(buffer));
-
-	START_CRIT_SECTION();
-	data->last_value = value;
-	data->log_cnt = 0;
-	data->is_called = true;
-	MarkBufferDirty(buffer);
-	if (RelationNeedsWAL(rel))
-	{
-		lsn = log_sequence(rel, buffer);
-		PageSetLSN(BufferGetPage(buffer), lsn);
-	}
-	END_CRIT_SECTION();
-
-	UnlockReleaseBuffer(buffer);
-	return lsn;
+	if (!OidIsValid(relid))
+		relid = get_relname_relid(field_names[field], extension_schema());
+	if (!OidIsValid(relid))
+		refuse_missing(field);
+	field_relids[field] = relid;
+	return relid;
 }
 
 /*
- * Write the values in order.  Others see them at once, and no rollback undoes
- * them, so all that can fail comes before the first.  They are durable once
- * WAL is flushed to the result.  The caller holds sequences_lock().
- */
-XLogRecPtr
-sequences_write(const StateValue *values, int count)
-{
-	Relation rels[STATE_FIELD_COUNT];
-	Buffer buffers[STATE_FIELD_COUNT];
-	XLogRecPtr lsn = InvalidXLogRecPtr;
-
-	for (int i = 0; i < count; i++)
-	{
-		rels[i] = open_field(values[i].field, RowExclusiveLock);
-		buffers[i] = read_page(rels[i]);
-	}
-	for (int i = 0; i < count; i++)
-	{
-		lsn = write_sequence(rels[i], buffers[i], values[i].value);
-		relation_close(rels[i], RowExclusiveLock);
-	}
-	return lsn;
-}
-
-/*
- * Become the only writer of all four fields.  Without "wait", return NULL if
- * there is one already.  An error releases the lock.
- *
- * This locks the mark's tuple.  A strong lock on the relation would wait for
- * any open transaction that has looked at pg_sequences.
+ * Open a sequence that the caller has found and then locked.  NULL if it was
+ * dropped or renamed in between.
  */
 Relation
-sequences_lock(bool wait)
+sequences_open(StateField field, Oid relid)
 {
-	Relation rel;
-	ItemPointerData tid;
+	Relation rel = sequences_find(field) == relid ? try_relation_open(relid, NoLock) : NULL;
 
-	sequences_check_writable("generate ID");
-	rel = open_field(STATE_MARK, RowExclusiveLock);
-	ItemPointerSet(&tid, 0, FirstOffsetNumber);
-	if (wait)
-		LockTuple(rel, &tid, ExclusiveLock);
-	else if (!try_lock_tuple(rel, &tid, ExclusiveLock))
-	{
-		relation_close(rel, RowExclusiveLock);
-		return NULL;
-	}
+	if (rel == NULL)
+		field_relids[field] = InvalidOid;
+	else if (rel->rd_rel->relkind != RELKIND_SEQUENCE)
+		refuse_missing(field);
+	else if (!RelationIsPermanent(rel))
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("sequence \"%s\" of extension \"snowflake\" is unlogged", field_names[field]),
+				 errdetail("A crash or a failover would lose its value, and IDs could then repeat."),
+				 errhint("As a superuser, run ALTER SEQUENCE %s SET LOGGED.",
+						 quote_qualified_identifier(get_namespace_name(RelationGetNamespace(rel)), field_names[field]))));
 	return rel;
 }
 
-void
-sequences_unlock(Relation lock)
+/* Whether this user could set all four with setval(). */
+bool
+sequences_user_may_write(void)
 {
-	ItemPointerData tid;
-
-	ItemPointerSet(&tid, 0, FirstOffsetNumber);
-	UnlockTuple(lock, &tid, ExclusiveLock);
-	relation_close(lock, RowExclusiveLock);
-}
-
-/* Tells these sequences from those of an extension that was dropped. */
-Oid
-sequences_identity(void)
-{
-	return field_relids[STATE_MARK];
+	for (int i = 0; i < STATE_FIELD_COUNT; i++)
+		if (pg_class_aclcheck(sequences_find(i), GetUserId(), ACL_UPDATE) != ACLCHECK_OK)
+			return false;
+	return true;
 }

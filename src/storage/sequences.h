@@ -1,12 +1,11 @@
 /*-------------------------------------------------------------------------
  * sequences.h
- *	  The four numbers that a database keeps on disk.
+ *	  The four sequences in which a database keeps its state.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_SEQUENCES_H
 #define SNOWFLAKE_SEQUENCES_H
 
-#include "access/xlogdefs.h"
 #include "utils/relcache.h"
 
 #pragma GCC visibility push(hidden)
@@ -20,22 +19,13 @@ typedef enum StateField
 	STATE_FIELD_COUNT
 } StateField;
 
-typedef struct StateValue
-{
-	StateField field;
-	int64 value;
-} StateValue;
-
 /* Grows when the sequences may have been dropped or replaced; for caches. */
 extern uint64 sequences_changes;
 
 extern void sequences_init(void);
-extern void sequences_check_writable(const char *action);
-extern int64 sequences_read(StateField field, XLogRecPtr *lsn);
-extern XLogRecPtr sequences_write(const StateValue *values, int count);
-extern Relation sequences_lock(bool wait);
-extern void sequences_unlock(Relation lock);
-extern Oid sequences_identity(void);
+extern Oid sequences_find(StateField field);
+extern Relation sequences_open(StateField field, Oid relid);
+extern bool sequences_user_may_write(void);
 
 #pragma GCC visibility pop
 

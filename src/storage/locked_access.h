@@ -1,0 +1,34 @@
+/*-------------------------------------------------------------------------
+ * locked_access.h
+ *	  Read the sequences, and write them under the one lock that writers share.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_LOCKED_ACCESS_H
+#define SNOWFLAKE_LOCKED_ACCESS_H
+
+#include "access/xlogdefs.h"
+
+#include "storage/sequences.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The most that one write sets: the mark, the token and a record. */
+#define MAX_STATE_VALUES 5
+
+typedef struct StateValue
+{
+	StateField field;
+	int64 value;
+} StateValue;
+
+/* Must neither wait nor look at the catalogs, and may throw. */
+typedef void (*LockedWork)(void *argument);
+
+extern bool state_with_lock(bool wait, LockedWork work, void *argument);
+extern Oid state_identity(void);
+extern int64 state_read(StateField field, XLogRecPtr *lsn);
+extern XLogRecPtr state_write(const StateValue *values, int count);
+
+#pragma GCC visibility pop
+
+#endif
