@@ -1,4 +1,4 @@
-# Clients log every ID while the clock jumps and the server fails.
+# Clients log every ID while the clock jumps, neighbours misbehave and the server fails.
 use strict;
 use warnings;
 
@@ -8,14 +8,18 @@ use Test::More;
 
 use File::Path qw(rmtree);
 use List::Util qw(sum0);
+use Snowflake::Client;
+use Snowflake::DeafClient;
 use Snowflake::Ledger;
-use Time::HiRes qw(usleep);
 
 my $fault_target = $ENV{SOAK_FAULTS} // 8;
 my $id_target = $ENV{SOAK_IDS} // 200_000;
 my $seed = $ENV{SOAK_SEED} // 1;
 my @databases = qw(postgres other);
 my $bytes_per_id = 20;
+
+# A call waits for two seconds at most, so this is no measure of speed.
+my $stall_seconds = 20;
 
 # A generator of its own, since the libraries draw from Perl's.
 sub draw
@@ -25,7 +29,14 @@ sub draw
 	return $limit * $seed / 2_147_483_647;
 }
 
-my $primary = Snowflake::Node->create('server0', conf => "restart_after_crash = on\nwal_keep_size = 64MB");
+# libfaketime is not safe in a timer's signal handler, so no timer fires, and a deadlock shows as a stall.
+my $primary = Snowflake::Node->create('server0', conf => <<'CONF');
+restart_after_crash = on
+wal_keep_size = 64MB
+deadlock_timeout = 1h
+log_min_messages = log
+CONF
+$primary->sql('CREATE ROLE plain LOGIN');
 $primary->add_database('other');
 $primary->sql('CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval())', $_) for @databases;
 my $servers = 1;
@@ -34,13 +45,25 @@ my $standby = $primary->copy('server' . $servers++, has_streaming => 1);
 my $directory = PostgreSQL::Test::Utils::tempdir();
 my $insert = 'INSERT INTO t SELECT FROM generate_series(1, 5) RETURNING id;';
 my @statements = (
-	'COPY (SELECT snowflake_nextval() FROM generate_series(1, 2000)) TO STDOUT;',
+	'COPY (SELECT snowflake_nextval() FROM generate_series(1, 500)) TO STDOUT;',
 	$insert, "BEGIN; $insert ROLLBACK;",
 	"BEGIN; SET LOCAL synchronous_commit = off; $insert COMMIT;");
 append_to_file("$directory/client.sql", join "\n", map { $statements[ draw(scalar @statements) ] } 1 .. 4000);
 
+my $sequences = q{FROM pg_class WHERE relkind = 'S'};
+my $alter = qq{BEGIN; SELECT format('ALTER SEQUENCE %s OWNER TO %s', oid::regclass, name) $sequences};
+my $victims = q{FROM pg_stat_activity WHERE application_name = 'victim' AND datname = current_database()};
+my %chores = (
+	'altered' => [ map { ($alter =~ s/name/'$_->[0]'/r) . " ORDER BY $_->[1] \\gexec\nCOMMIT;" } [qw(plain relname)], [qw(postgres oid)] ],
+	'read' => ["BEGIN; SELECT format('TABLE %s', oid::regclass) $sequences \\gexec\nTABLE pg_sequences; COMMIT;"],
+	'advanced' => [ 'SELECT snowflake_advance(max(id)) FROM t;', q{SELECT snowflake_advance(snowflake_from_timestamp(now() + '20ms'));} ],
+	'cancelled' => ["SELECT pg_cancel_backend(pid) $victims;"],
+	'terminated' => ["SELECT pg_terminate_backend(pid) $victims;"],
+	'dumped' => [q{\! pg_dump --exclude-table-data=t -f /dev/null "$DUMPED"}]);
+
 my $ledger = Snowflake::Ledger->new;
-my ($offset, $steps, $refusals) = (0, 0, 0);
+my ($offset, $steps, $stalls) = (0, 0, 0);
+my (%errors, %done);
 
 sub step_clock
 {
@@ -52,24 +75,53 @@ sub step_clock
 
 sub start_client
 {
-	my ($number) = @_;
-	my $database = $databases[ $number % @databases ];
-	my $log = "$directory/client$number";
-	my @psql = (qw(psql -XAtq -v VERBOSITY=sqlstate -f), "$directory/client.sql", $primary->connstr($database));
+	my ($role, $database, $number, $script) = @_;
 
-	return { database => $database, log => $log, run => IPC::Run::start(\@psql, '>', $log, '2>', "$log.errors") };
+	return Snowflake::Client->start(
+		role => $role,
+		database => $database,
+		connstr => $primary->connstr($database) . " application_name=$role",
+		script => $script // "$directory/client.sql",
+		log => "$directory/$role.$database.$number");
 }
 
-# Wait until the clients have logged so many IDs, or have all run out of work.
-sub await_ids
+# One to a database, since two scripts could deadlock each other.
+sub start_neighbour
 {
-	my ($count, @clients) = @_;
+	my ($database) = @_;
+	my $script = "$directory/neighbour.$database.sql";
+	my @names = sort keys %chores;
 
-	while (sum0(map { -s $_->{log} || 0 } @clients) < $count * $bytes_per_id)
+	unlink $script;
+	append_to_file($script, "\\o /dev/null\n");
+	for my $name (map { $names[ draw(scalar @names) ] } 1 .. 200)
 	{
-		$_->{run}->reap_nb for @clients;
-		last unless grep { $_->{run}->pumpable } @clients;
-		usleep(5_000);
+		append_to_file($script, $chores{$name}[ draw(scalar @{ $chores{$name} }) ] . "\n\\echo $name\n");
+	}
+	local $ENV{DUMPED} = $primary->connstr($database);
+	return start_client('neighbour', $database, 0, $script);
+}
+
+# One gets IDs, and one errors.  The padding decides at which message the socket is full.
+sub start_deaf_clients
+{
+	my ($database) = @_;
+
+	return map {
+		Snowflake::DeafClient->new($primary, user => 'plain', database => $database, options => $_)
+		  ->send_queries("SELECT repeat('x', ${\ int draw(20_000)})", ('SELECT snowflake_nextval()') x 1000)
+	} q{}, '-c snowflake.epoch=discord';
+}
+
+# Wait until the clients have printed so much between them, have all run out of work, or one stalls.
+sub await_bytes
+{
+	my ($bytes, @clients) = @_;
+
+	while (sum0(map { $_->bytes_printed } @clients) < $bytes)
+	{
+		my @running = grep { $_->is_running } @clients or last;
+		return ++$stalls if grep { $_->stalls($stall_seconds) } @running;
 	}
 	return;
 }
@@ -77,10 +129,12 @@ sub await_ids
 sub collect
 {
 	my ($client) = @_;
+	my ($lines, $sqlstates) = $client->finish;
 
-	$client->{run}->finish;
-	$refusals += () = slurp_file("$client->{log}.errors") =~ /55P03/g;
-	return [ $client->{database}, [ split /\n/, slurp_file($client->{log}) ] ];
+	$errors{ $client->{role} }{$_}++ for @{$sqlstates};
+	return [ $client->{database}, $lines ] if $client->{role} ne 'neighbour';
+	$done{$_}++ for @{$lines};
+	return;
 }
 
 # The standby keeps the node ID, and has whatever had reached it.
@@ -101,30 +155,46 @@ while ($count < $fault_target || ($ledger->totals)[0] < $id_target)
 {
 	my $kind = $kinds[ $count < @kinds ? $count : draw(scalar @kinds) ];
 	my $quota = $id_target / $fault_target * (0.5 + draw(1));
-	my @clients = map { start_client($_) } 0 .. 3;
+	my @healthy = map { start_client('healthy', $databases[ $_ % 2 ], $_) } 0 .. 3;
+	my @victims = map { start_client('victim', $_, 0) } @databases;
+	my @deaf = map { start_deaf_clients($_) } @databases;
+	my @neighbours = map { start_neighbour($_) } @databases;
 
-	await_ids($quota / 2, @clients);
+	await_bytes($quota * $bytes_per_id / 2, @healthy);
 	step_clock($primary, draw(2.6) - 1.3);
-	await_ids($quota, @clients);
+	await_bytes(30, $_) for @neighbours;
+	await_bytes($quota * $bytes_per_id, @healthy);
+	$stalls += grep { $_->stalls($stall_seconds) } @healthy;
 
+	# A clean shutdown would wait for their last messages to be read.
+	@deaf = () if $kind eq 'restart';
 	if   ($kind eq 'killed backend') { $primary->kill_backend }
 	else                             { $primary->stop($kind eq 'restart' ? 'fast' : 'immediate') }
-	$ledger->add_life(map { collect($_) } @clients);
+	$ledger->add_life(map { collect($_) } @healthy, @victims, @neighbours);
 
 	promote_standby() if $kind eq 'failover';
 	$primary->start if $kind eq 'restart' || $kind eq 'immediate stop';
 	step_clock($primary, -draw(2.5));
 	$faults{$kind}++;
-	last if ++$count >= 3 * $fault_target;
+	last if ++$count >= 3 * $fault_target || $stalls > 0;
+}
+
+sub counts
+{
+	my ($counts) = @_;
+	return join ', ', map { "$_ $counts->{$_}" } sort keys %{$counts};
 }
 
 my ($ids, $repeats, $descents) = $ledger->totals;
-diag(sprintf '%d IDs, %d refusals, %d clock steps, %d faults (%s): %d repeats, %d descents',
-	$ids, $refusals, $steps, $count, join(', ', map { "$_ $faults{$_}" } sort keys %faults),
-	$repeats, $descents);
+my $refusals = delete $errors{healthy}{'55P03'} // 0;
+diag(sprintf "%d IDs, %d refusals, %d clock steps, %d faults (%s)\nneighbours: %s\n%d repeats, %d descents, %d stalls",
+	$ids, $refusals, $steps, $count, counts(\%faults), counts(\%done), $repeats, $descents, $stalls);
 
 cmp_ok($ids, '>=', $id_target, 'the clients got their IDs');
+is(join(q{ }, sort keys %done), join(q{ }, sort keys %chores), 'beside every kind of neighbour');
 is($repeats, 0, 'no ID repeated');
 is($descents, 0, 'no ID lay below an earlier one');
+is($stalls, 0, 'no healthy client stalled');
+is(counts($errors{$_} // {}), q{}, "no $_ client met an error that the clock does not explain") for qw(healthy neighbour);
 
 done_testing();

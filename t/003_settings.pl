@@ -39,6 +39,24 @@ unlike(
 	connected_with('user=plain', "SET snowflake.epoch = pgedge; SELECT snowflake_to_timestamp(1, '0'), 1 / (problem ~ 'permission')::int FROM snowflake_status"),
 	qr/ERROR/, 'a named format still works, and the status tells the cause');
 
+# A pooler hands such a connection to the next client.
+my $forbidden = "SET snowflake.epoch = pgedge; SELECT snowflake_to_timestamp(0)";
+my %undo = (
+	'a rollback' => "BEGIN; SET LOCAL snowflake.epoch = pgedge; $next; ROLLBACK",
+	'a rollback to a savepoint' => "BEGIN; SAVEPOINT s; $forbidden; ROLLBACK TO s",
+	'DISCARD ALL' => "$forbidden; DISCARD ALL",
+	'RESET ALL' => "$forbidden; RESET ALL");
+for my $way (sort keys %undo)
+{
+	my (undef, $output, $errors) = $node->psql(
+		'postgres', "$undo{$way}; SELECT snowflake_to_timestamp(0)",
+		on_error_stop => 0,
+		extra_params => [qw(-U plain -v VERBOSITY=sqlstate)]);
+	like("$errors\n$output", qr/ERROR:  42501\n2015-01-01 00:00:00\+00\z/, "a forbidden value ends with $way");
+}
+like(connected_with('user=plain', 'TABLE snowflake_status; SET snowflake.epoch = pgedge'),
+	qr/42501: permission denied to set/, 'once the library is loaded, it cannot be set at all');
+
 like(connected_with("options='-c snowflake.epoch=1401277473'", $next), qr/ERROR:  22023: .*looks like seconds/s, 'a bad epoch does not fall back');
 like($node->complaint("SET snowflake.layout = '64/0/0'; $next"), qr/ERROR:  22023/, 'nor does a bad layout');
 is( $node->sql(<<'SQL'), "t|\n2015-01-01 00:00:00+00", 'the status survives it, and RESET mends it');
@@ -54,6 +72,13 @@ unlike(
 	$node->complaint("SET snowflake.epoch = 'junk'; LOAD 'snowflake'; SET $parallel = on; SELECT count(*) FROM pg_class"),
 	qr/ERROR/, 'a bad value does not break an unrelated parallel query');
 
+$node->sql(<<'SQL');
+CREATE FUNCTION late_epoch() RETURNS date LANGUAGE plpgsql PARALLEL RESTRICTED AS $$ BEGIN RETURN snowflake_to_timestamp(0); END $$;
+CREATE TABLE one AS SELECT 1;
+SQL
+is($node->sql("SET snowflake.epoch = pgedge; SET $parallel = on; SELECT late_epoch() FROM one"),
+	'2023-01-01', 'a library that loads during a parallel query keeps its settings');
+
 # Stop both racers between their look at the record and their write.
 my ($gate, @racers) = map { $node->session } 0 .. 2;
 $gate->query_safe('BEGIN; ALTER SEQUENCE snowflake_state_token OWNER TO plain');
@@ -62,8 +87,10 @@ $node->await_waiters(1, 'Lock');
 begin_query($racers[1], "SET snowflake.epoch = pgedge; $next");
 $node->await_waiters(2, 'Lock');
 $gate->query_safe('ROLLBACK');
-like(answer($racers[0]), qr/^\d+$/, 'of two racers for the first ID, one gets it');
-like(answer($racers[1]), qr/ERROR:  55000/, 'and the other an error');
+my ($winner, $loser) = sort map { answer($_) } @racers;
+like($winner, qr/^\d+$/, 'of two racers for the first ID, one gets it');
+like($loser, qr/ERROR:  55000/, 'and the other an error');
+$node->sql('SELECT snowflake_reset(forget_format => true); SELECT snowflake_advance(0)');
 
 $node->configure('snowflake.epoch', 'twitter');
 $node->configure('snowflake.layout', 'instagram');

@@ -64,4 +64,35 @@ for my $role (qw(postgres owner))
 }
 restore_ok('plain', 'reader', 'owner');
 
+sub copy_as
+{
+	my ($role, $from, $to) = @_;
+	my ($dump) = run_command([ qw(pg_dump --no-comments -d), $source->connstr($from) . " user=$role" ]);
+
+	return $target->complaint($dump, $to, connstr => $target->connstr($to) . " user=$role");
+}
+
+my $epoch = 'SELECT snowflake_to_timestamp(0)::date';
+my $guest = 'CREATE ROLE "a guest" LOGIN; CREATE DATABASE lodging; GRANT CREATE ON DATABASE lodging TO "a guest"';
+for my $node ($source, $target)
+{
+	$node->sql($guest);
+	$node->sql('GRANT CREATE ON SCHEMA public TO "a guest"', 'lodging');
+}
+$source->sql(q{SET ROLE "a guest"; CREATE EXTENSION snowflake; RESET ROLE; SET snowflake.epoch = 'discord'; SELECT snowflake_id()}, 'lodging');
+unlike(copy_as(q{'a guest'}, 'lodging', 'lodging'), qr/ERROR/, 'the role that installed the extension restores a database that it does not own');
+is($target->sql($epoch, 'lodging'), '2015-01-01', 'with its record');
+
+$source->sql('REASSIGN OWNED BY "a guest" TO postgres; DROP OWNED BY "a guest"; DROP ROLE "a guest"', 'lodging');
+$target->sql('CREATE DATABASE vacated');
+unlike(copy_as('postgres', 'lodging', 'vacated'), qr/ERROR/, 'and dumps still restore once that role is dropped');
+
+# pg_dump reads the epoch, then the layout.  This is what it saves if the first ID comes in between.
+my $setval = "SELECT format('SELECT setval(%L, %s);', 'snowflake_state_FIELD', last_value) FROM snowflake_state_FIELD";
+$_->add_database('torn') for $source, $target;
+$target->sql($source->sql($setval =~ s/FIELD/epoch/gr, 'torn'), 'torn');
+$source->id('torn');
+$target->sql($source->sql($setval =~ s/FIELD/layout/gr, 'torn'), 'torn');
+is($target->status('problem, format_recorded', 'torn'), '|f', 'a dump that raced the first ID restores as a database with no record');
+
 done_testing();

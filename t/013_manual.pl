@@ -24,7 +24,7 @@ for my $page (grep { !/sharding/ } glob 'docs/*.md')
 	$node->add_database($database);
 	for my $sql (@examples)
 	{
-		my ($status, $output, $errors) = $node->psql($database, $sql);
+		my ($status, $output, $errors) = $node->psql($database, "SET client_min_messages = warning; $sql");
 		my $name = "$page: " . $sql =~ s/\n.*//sr;
 
 		is("$status$errors", '0', $name);

@@ -98,6 +98,14 @@ sub kill_backend
 	return;
 }
 
+# A statement that hangs fails its test.
+sub psql
+{
+	my ($self, $database, $sql, %options) = @_;
+
+	return $self->SUPER::psql($database, $sql, timeout => $PostgreSQL::Test::Utils::timeout_default, %options);
+}
+
 sub sql
 {
 	my ($self, $sql, $database) = @_;
