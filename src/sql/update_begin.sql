@@ -8,10 +8,14 @@
 -- pgEdge's extension has the same name, and had a version 1.0 too.
 DO $$
 BEGIN
-	IF pg_catalog.to_regproc('@extschema@.snowflake_internal_status') IS NULL THEN
+	IF pg_catalog.to_regprocedure('@extschema@.snowflake_internal_status()') IS NULL THEN
 		RAISE 'extension "snowflake" in this database does not belong to the installed package' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = 'It was created by another extension of the same name, such as pgEdge''s.',
 			HINT = 'Install that extension''s package again, or move the tables to this one as its manual describes.';
 	END IF;
 END $$;
+
+-- For update_end.sql, which has to tell the new functions from the old.
+SELECT pg_catalog.set_config('snowflake_update.old_functions', pg_catalog.array_agg(oid)::pg_catalog.text, true)
+FROM pg_catalog.pg_proc WHERE proname OPERATOR(pg_catalog.~) '^snowflake_';

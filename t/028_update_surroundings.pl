@@ -1,0 +1,64 @@
+# ALTER EXTENSION ... UPDATE among rollbacks, and among rights and objects that users have added.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Snowflake::Session qw(answer);
+use Test::More;
+
+my $node = Snowflake::Node->create('main', empty => 1);
+my $update = 'ALTER EXTENSION snowflake UPDATE';
+$node->sql('CREATE ROLE installer; CREATE ROLE app');
+
+# A database with 1.0, installed by a role that does not own it.
+sub old_database
+{
+	my ($name) = @_;
+
+	$node->sql("CREATE DATABASE $name; GRANT CREATE ON DATABASE $name TO installer");
+	$node->sql("GRANT CREATE ON SCHEMA public TO installer; SET ROLE installer; CREATE EXTENSION snowflake VERSION '1.0'", $name);
+	return $name;
+}
+
+my $database = old_database('rolled_back');
+my $migration = $node->session($database);
+answer($migration, "BEGIN; $update");
+like($node->sql("SET lock_timeout = '10s'; SET snowflake.epoch = discord; SELECT snowflake_nextval()", $database),
+	qr/^\d+$/, 'an update that is not yet committed does not hold up a first ID');
+answer($migration, 'SELECT snowflake_nextval(); ROLLBACK');
+is($node->status('problem, epoch::date', $database), '|2015-01-01', 'and its rollback leaves the record whole');
+$migration->quit;
+
+$database = old_database('granted');
+$node->sql('GRANT UPDATE ON snowflake_state_mark TO app; REVOKE SELECT ON snowflake_state_token FROM PUBLIC', $database);
+$node->sql("SET ROLE installer; $update", $database);
+my ($dump) = run_command([ 'pg_dump', $node->connstr($database) ]);
+like($dump, qr/^GRANT UPDATE .*_mark TO app;.*^REVOKE SELECT .*_token FROM PUBLIC;/ms, "dumps keep the user's grants on the sequences");
+is($node->complaint('DROP OWNED BY app; DROP ROLE app', $database), q{}, 'and such a role can be dropped');
+
+$database = old_database('tightened');
+$node->sql(<<"SQL", $database);
+ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION snowflake_internal_bound(date) FROM PUBLIC;
+$update;
+SQL
+is($node->sql(<<'SQL', $database), "1\n1\nf", 'tighter default privileges take no function from those who had it, and give none back');
+SET ROLE installer;
+CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('events', '2030-01-01', '2030-01-02', '1 day');
+SELECT count(*) FROM snowflake_partitions('events');
+SELECT has_function_privilege('snowflake_internal_bound(date)', 'EXECUTE');
+SQL
+
+$database = old_database('crowded');
+is($node->sql(<<"SQL", $database), 'postgres', "a function that the extension's owner put in a helper's place is no longer theirs");
+SET ROLE installer;
+CREATE FUNCTION snowflake_internal_status(integer) RETURNS integer LANGUAGE sql AS 'SELECT 1';
+CREATE FUNCTION snowflake_internal_base_type(given regtype) RETURNS regtype LANGUAGE sql AS 'SELECT given';
+ALTER EXTENSION snowflake ADD FUNCTION snowflake_internal_base_type(regtype);
+$update;
+SELECT proowner::regrole FROM pg_proc WHERE proname = 'snowflake_internal_base_type';
+SQL
+
+done_testing();
