@@ -55,6 +55,7 @@ my $alter = qq{BEGIN; SELECT format('ALTER SEQUENCE %s OWNER TO %s', oid::regcla
 my $victims = q{FROM pg_stat_activity WHERE application_name = 'victim' AND datname = current_database()};
 my %chores = (
 	'altered' => [ map { ($alter =~ s/name/'$_->[0]'/r) . " ORDER BY $_->[1] \\gexec\nCOMMIT;" } [qw(plain relname)], [qw(postgres oid)] ],
+	'rewritten' => ["SELECT format('ALTER SEQUENCE %s CACHE 1', oid::regclass) $sequences \\gexec"],
 	'read' => ["BEGIN; SELECT format('TABLE %s', oid::regclass) $sequences \\gexec\nTABLE pg_sequences; COMMIT;"],
 	'advanced' => [ 'SELECT snowflake_advance(max(id)) FROM t;', q{SELECT snowflake_advance(snowflake_from_timestamp(now() + '20ms'));} ],
 	'cancelled' => ["SELECT pg_cancel_backend(pid) $victims;"],

@@ -101,8 +101,15 @@ $node->set_clock('2041-01-01 00:00:16.5');
 like($node->refusal('brief'), qr/2200H: .*until 2041-01-01 00:00:16.*reads 2041-01-01 00:00:16.5/s, 'nor does the clock');
 like($node->status('problem', 'brief'), qr/has run out/, 'and the status says so');
 
-# From here the clock runs.
+# Two IDs a tick, and more callers than that give up while they wait for the next.
 $node->configure('snowflake.max_drift', '0');
+$node->add_database('small');
+$node->sql("SET snowflake.layout = '41/10/1'; SELECT snowflake_nextval(), snowflake_nextval()", 'small');
+$node->complaint('SET snowflake.max_wait = 1; SELECT snowflake_nextval()', 'small') for 1 .. 3;
+like($node->complaint('SET snowflake.max_wait = 0; SELECT snowflake_nextval()', 'small'),
+	qr/tick is full/, 'callers that gave up do not make the clock look behind');
+
+# From here the clock runs.
 $node->set_clock('+6000d');
 my $before = answer($patient, 'SELECT snowflake_nextval()');
 $node->set_clock('+' . (6000 * 86_400 - 0.7));

@@ -36,7 +36,7 @@ for my $damage (@wipes, $nudge)
 like($node->complaint("SET ROLE owner; $repair", 'unset'), qr/42501/, 'but cannot forget a record that is whole');
 
 $node->sql($wipes[0], 'unset');
-like($node->complaint("SET snowflake.epoch = discord; $next", 'unset'), qr/XX001: .*HINT: .*snowflake\.epoch.*forget_format/s,
+like($node->complaint("SET snowflake.epoch = discord; $next", 'unset'), qr/XX001: .*HINT: .*mends itself.*a superuser must set.*forget_format/s,
 	"one connection's epoch does not stand in for a wiped record, and the hint says what does");
 
 my $open = $node->session('set');

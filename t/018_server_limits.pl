@@ -45,7 +45,7 @@ if ($node->pg_version < 17)
 	like($node->id, qr/^\d+$/, 'a preloaded library has its memory before anyone can take it');
 }
 
-# Each input is at most 100 kB, and the backend may grow by 400 MB.
+# Each input is under 500 kB, and the backend may grow by 400 MB.
 my $capped = $node->session;
 my $pid = answer($capped, 'SELECT pg_backend_pid() FROM snowflake_status');
 my ($kilobytes) = slurp_file("/proc/$pid/status") =~ /^VmSize:\s*(\d+)/m;
@@ -62,6 +62,8 @@ for my $call (
 {
 	like(answer($capped, "SELECT $call"), qr/ERROR:  54000: .*HINT/s, "$call is refused");
 }
+is(answer($capped, q{SELECT jsonb_array_length(snowflake_json_safe(('{"id": [' || repeat('0e-16383,', 49999) || '0]}')::jsonb, '{id}') -> 'id')}),
+	50_000, 'zeros with long fractions take no room');
 for my $call (
 	"snowflake_to_timestamp(1, '1e999999999')",
 	"snowflake_to_timestamp(1, 'twitter', 'time=41, node=10, sequence=12, tick=1e999999999s')",

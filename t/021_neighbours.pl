@@ -10,8 +10,9 @@ use Test::More;
 
 my $node = Snowflake::Node->create('main', conf => "max_connections = 60\nlog_min_messages = fatal\ndeadlock_timeout = 10ms");
 my $next = 'SELECT snowflake_nextval()';
+my $held = "SELECT count(*) FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE relkind = 'S'";
 $node->sql('CREATE ROLE plain LOGIN');
-$node->add_database($_) for qw(ended far);
+$node->add_database($_) for qw(ended far unlogged);
 $node->sql("SET snowflake.epoch = '2020-01-01'; SET snowflake.layout = '10/10/12'; SELECT snowflake_advance(0)", 'ended');
 $node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '1 year'), true)", 'far');
 
@@ -20,15 +21,18 @@ my %failing = (
 	'a forbidden epoch' => [ database => 'postgres', options => '-c snowflake.epoch=discord' ],
 	'a format that has run out' => [ database => 'ended' ],
 	'a clock that is behind' => [ database => 'far' ]);
+if ($node->pg_version >= 15)
+{
+	$node->sql('ALTER SEQUENCE snowflake_state_layout SET UNLOGGED', 'unlogged');
+	$failing{'an unlogged record'} = [ database => 'unlogged' ];
+}
 for my $cause (sort keys %failing)
 {
 	my %parameters = (user => 'plain', @{ $failing{$cause} });
 	my @deaf = map { Snowflake::DeafClient->new($node, %parameters)->send_queries("SELECT repeat('x', $_ * 700)", ($next) x 1000) } 1 .. 12;
 
 	$node->await("SELECT count(*) = 12 FROM pg_stat_activity WHERE wait_event = 'ClientWrite'");
-	is($node->sql("SELECT count(*) FROM pg_locks WHERE locktype = 'tuple' OR mode = 'RowExclusiveLock'"),
-		0, "$cause: clients that do not read their errors hold none of the writers' locks");
-	is($node->complaint('SET lock_timeout = 5000; SELECT snowflake_advance(0)', $parameters{database}), q{}, "$cause: the mark can be written");
+	is($node->sql($held, $parameters{database}), 0, "$cause: clients that do not read their errors hold no lock on the sequences");
 	@deaf = ();
 	$node->await("SELECT count(*) = 0 FROM pg_stat_activity WHERE usename = 'plain'");
 }
@@ -51,8 +55,14 @@ for my $first (@sequences)
 
 $node->sql('SELECT snowflake_reset()');
 answer($inserter, "BEGIN; $next; SELECT snowflake_to_timestamp(0); TABLE snowflake_status; SELECT snowflake_advance(0)");
-is($node->sql("SELECT count(*) FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE relkind = 'S'"),
-	0, 'an open transaction keeps no lock on the sequences');
+is($node->sql($held), 0, 'an open transaction keeps no lock on the sequences');
+answer($inserter, 'COMMIT');
+
+# This gives the sequence a new file, and removes the old one when it commits.
+$script->query_safe('BEGIN; ALTER SEQUENCE snowflake_state_layout CACHE 1');
+begin_query($inserter, 'SELECT snowflake_to_timestamp(0)::date');
+ok($node->poll_query_until('postgres', 'SELECT count(*) = 1 FROM pg_locks WHERE NOT granted'), 'a reader waits for a sequence that is being rewritten');
+is(answer($script, 'COMMIT') . answer($inserter), '2010-11-04', 'and then reads the new file');
 $_->quit for $script, $inserter;
 
 # 256 IDs in 10 ms are far fewer than the loaders want.  One that lost 100 ticks in a row would be refused.

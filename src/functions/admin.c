@@ -89,7 +89,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 				(errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				 errmsg("permission denied to advance the ID mark"),
 				 errdetail("The mark holds for every table of the database."),
-				 errhint("Call snowflake_advance() as the database's owner, the role that installed the extension, or a superuser.")));
+				 errhint("Call snowflake_advance() as the database's owner or a superuser.")));
 	sequence_check_writable("advance the ID mark");
 	shared_memory(); /* attaching may wait, so it comes before the lock */
 

@@ -84,7 +84,10 @@ quote_integer(JsonbValue *value, bool however_small, Datum safe_limit)
 		return 0;
 	if (DatumGetInt32(DirectFunctionCall1(numeric_min_scale, number)) != 0)
 		return 0;
-	*value = string_value(numeric_normalize(value->val.numeric));
+
+	/* Trimmed first, since 0e-16383 would be written out before it is cut to 0. */
+	number = DirectFunctionCall1(numeric_trim_scale, number);
+	*value = string_value(DatumGetCString(DirectFunctionCall1(numeric_out, number)));
 	return value->val.string.len;
 }
 

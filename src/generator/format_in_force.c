@@ -6,12 +6,11 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "utils/guc.h"
 
 #include "generator/format_in_force.h"
 #include "settings/format_settings.h"
 #include "settings/settings.h"
-
-#define REPAIR "set \"snowflake.epoch\" and \"snowflake.layout\" to the format of the stored IDs, call snowflake_reset(forget_format => true), and then call snowflake_advance() with the highest stored ID."
 
 static bool warned_of_wipe = false;
 
@@ -23,9 +22,9 @@ refuse_damaged(const Record *record)
 			 errmsg("the record of this database's ID format is damaged"),
 			 errdetail("The values %lld and %lld of \"snowflake_state_epoch\" and \"snowflake_state_layout\" fail their checksum, as after a script that resets every sequence.",
 					   (long long) record->epoch_value, (long long) record->layout_value),
-			 record->state == RECORD_WIPED ?
-				 errhint("With \"snowflake.epoch\" set for the server or the database, this mends itself. Otherwise, as the database's owner, " REPAIR) :
-				 errhint("As the database's owner, " REPAIR)));
+			 errhint("%sTo repair it, make sure that the stored IDs have the format that is set, with epoch \"%s\"; if not, a superuser must set \"snowflake.epoch\" and \"snowflake.layout\" first. Then, as the database's owner, call snowflake_reset(forget_format => true), and snowflake_advance() with the highest stored ID.",
+					 record->state == RECORD_WIPED ? "With \"snowflake.epoch\" set for the server or the database, this mends itself. " : "",
+					 GetConfigOption("snowflake.epoch", false, false))));
 }
 
 /* A format that is set for every connection is no guess. */

@@ -128,7 +128,8 @@ split_slot(const Generator *generator, uint64 slot)
 /*
  * Keep a slot of a coming tick for a caller that will wait for it.  Otherwise
  * the first bulk loader to wake takes them all, tick after tick.  A promise
- * that nobody redeems costs that one slot.
+ * that nobody redeems costs that one slot.  One slot is never promised, so that
+ * the next tick is still the one that a newcomer waits for.
  */
 void
 generator_promise(Generator *generator, int64 tick)
@@ -138,7 +139,7 @@ generator_promise(Generator *generator, int64 tick)
 	SpinLockAcquire(&generator->mutex);
 	if (promise->tick != tick)
 		*promise = (Promise){.tick = tick};
-	promise->count++;
+	promise->count = Min(promise->count + 1, bits_max(generator->sequence_bits));
 	SpinLockRelease(&generator->mutex);
 }
 
@@ -174,7 +175,7 @@ generator_take(Generator *generator, const Lease *lease,
 	{
 		generator->next = next + 1;
 		generator->counts[COUNT_ISSUED]++;
-		if (unlikely(promised_tick == slot->tick) && promise->tick == promised_tick)
+		if (unlikely(promised_tick == slot->tick) && promise->tick == promised_tick && promise->count > 0)
 			promise->count--;
 	}
 	SpinLockRelease(&generator->mutex);

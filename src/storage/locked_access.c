@@ -56,7 +56,10 @@ release_all(void)
 	}
 }
 
-/* False if the sequence is locked against us, or was replaced meanwhile. */
+/*
+ * False if the sequence is locked against us, or was replaced meanwhile.  Even
+ * a reader needs this mode, or ALTER SEQUENCE could remove the file under it.
+ */
 static bool
 open_one(StateField field, bool wait)
 {
@@ -158,25 +161,23 @@ state_identity(void)
 int64
 state_read(StateField field, XLogRecPtr *lsn)
 {
+	volatile int64 value = 0;
+
 	if (holds_lock)
 		return sequence_page_read(open_rels[field], lsn);
 
-	for (;;)
+	PG_TRY();
 	{
-		Oid relid = sequences_find(field);
-		Relation rel;
-
-		LockRelationOid(relid, AccessShareLock);
-		rel = sequences_open(field, relid);
-		if (rel != NULL)
-		{
-			int64 value = sequence_page_read(rel, lsn);
-
-			relation_close(rel, AccessShareLock);
-			return value;
-		}
-		UnlockRelationOid(relid, AccessShareLock);
+		while (!open_one(field, true))
+			release_all();
+		value = sequence_page_read(open_rels[field], lsn);
 	}
+	PG_FINALLY();
+	{
+		release_all();
+	}
+	PG_END_TRY();
+	return value;
 }
 
 /*
