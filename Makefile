@@ -4,6 +4,7 @@ PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 DATA = snowflake--1.0.sql
 DATA_built = snowflake--1.0--1.1.sql
+SCRIPTS_built = snowflake_check_fleet
 
 # A support function has to exist before the functions that name it.
 SUPPORT_SQL = src/sql/native/planner.sql
@@ -24,18 +25,15 @@ SHLIB_LINK = -lcrypto
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+include $(srcdir)/compiler.mk
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
 
 $(DATA_built): $(UPDATE_SQL) Makefile
 	awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 
-# A server that was built elsewhere, as conda-forge's is, names a compiler and
-# a warning that this machine may lack.
-ifeq ($(shell command -v $(firstword $(CC))),)
-CC = cc
-endif
-override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+$(SCRIPTS_built): scripts/check-fleet
+	cp $< $@
 
 DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(srcdir)/META.json)
 

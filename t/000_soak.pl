@@ -11,23 +11,16 @@ use List::Util qw(sum0);
 use Snowflake::Client;
 use Snowflake::DeafClient;
 use Snowflake::Ledger;
+use Snowflake::Random qw(draw pick);
 
 my $fault_target = $ENV{SOAK_FAULTS} // 8;
 my $id_target = $ENV{SOAK_IDS} // 200_000;
-my $seed = $ENV{SOAK_SEED} // 1;
+Snowflake::Random::seed($ENV{SOAK_SEED} // 1);
 my @databases = qw(postgres other);
 my $bytes_per_id = 20;
 
 # A call waits for two seconds at most, so this is no measure of speed.
 my $stall_seconds = 20;
-
-# A generator of its own, since the libraries draw from Perl's.
-sub draw
-{
-	my ($limit) = @_;
-	$seed = ($seed * 48_271) % 2_147_483_647;
-	return $limit * $seed / 2_147_483_647;
-}
 
 # libfaketime is not safe in a timer's signal handler, so no timer fires, and a deadlock shows as a stall.
 my $primary = Snowflake::Node->create('server0', conf => <<'CONF');
@@ -48,7 +41,7 @@ my @statements = (
 	'COPY (SELECT snowflake_nextval() FROM generate_series(1, 500)) TO STDOUT;',
 	$insert, "BEGIN; $insert ROLLBACK;",
 	"BEGIN; SET LOCAL synchronous_commit = off; $insert COMMIT;");
-append_to_file("$directory/client.sql", join "\n", map { $statements[ draw(scalar @statements) ] } 1 .. 4000);
+append_to_file("$directory/client.sql", join "\n", map { pick(@statements) } 1 .. 4000);
 
 my $sequences = q{FROM pg_class WHERE relkind = 'S'};
 my $alter = qq{BEGIN; SELECT format('ALTER SEQUENCE %s OWNER TO %s', oid::regclass, name) $sequences};
@@ -95,9 +88,9 @@ sub start_neighbour
 
 	unlink $script;
 	append_to_file($script, "\\o /dev/null\n");
-	for my $name (map { $names[ draw(scalar @names) ] } 1 .. 200)
+	for my $name (map { pick(@names) } 1 .. 200)
 	{
-		append_to_file($script, $chores{$name}[ draw(scalar @{ $chores{$name} }) ] . "\n\\echo $name\n");
+		append_to_file($script, pick(@{ $chores{$name} }) . "\n\\echo $name\n");
 	}
 	local $ENV{DUMPED} = $primary->connstr($database);
 	return start_client('neighbour', $database, 0, $script);
@@ -154,7 +147,7 @@ my %faults;
 my $count = 0;
 while ($count < $fault_target || ($ledger->totals)[0] < $id_target)
 {
-	my $kind = $kinds[ $count < @kinds ? $count : draw(scalar @kinds) ];
+	my $kind = $kinds[$count] // pick(@kinds);
 	my $quota = $id_target / $fault_target * (0.5 + draw(1));
 	my @healthy = map { start_client('healthy', $databases[ $_ % 2 ], $_) } 0 .. 3;
 	my @victims = map { start_client('victim', $_, 0) } @databases;

@@ -10,30 +10,8 @@ use Test::More;
 my $page = 'docs/sharding.md';
 my ($table, $coordinator_setup, $recent) = examples($page, 'sql', 'A coordinator with postgres_fdw');
 my ($publish, $subscribe, $take_over) = examples($page, 'sql', 'Logical replication');
-my $node_setup = 'Giving each server its node ID';
-my %logical = (init => { allows_streaming => 'logical' });
-
-my $east = Snowflake::Node->create('east', node_id => undef, conf => example($page, 'ini', $node_setup), %logical);
-my $west = Snowflake::Node->create('west', node_id => undef, %logical);
-my $hub = Snowflake::Node->create('hub', node_id => 1);
-
-# Start "west" as a StatefulSet's pod would.  The image's entry point ends by running its arguments.
-my ($start_line) = example($page, 'yaml', $node_setup) =~ /^ +- (exec .*)/m;
-my $image = PostgreSQL::Test::Utils::tempdir();
-symlink '/usr/bin/env', "$image/docker-entrypoint.sh" or BAIL_OUT("could not link: $!");
-$west->stop;
-my $pod = do
-{
-	local @ENV{qw(HOSTNAME PGDATA PATH)} = ('orders-db-13', $west->data_dir, "$image:$ENV{PATH}");
-	IPC::Run::start([ 'bash', '-c', $start_line ], '2>>', $west->logfile);
-};
-$west->await('SELECT true');
-is($west->status('node_id'), 13, "the node ID comes from the pod's ordinal");
-is($east->status('node_id'), 2, 'or from the configuration file');
-$pod->signal('INT');
-$pod->finish;
-$west->append_conf('postgresql.conf', 'snowflake.node_id = 13');
-$west->start;
+my %options = (node_id => undef, conf => "snowflake.node_map = 'hub = 1, east = 2, west = 13'", init => { allows_streaming => 'logical' });
+my ($east, $west, $hub) = map { Snowflake::Node->create($_, host_name => $_, %options) } qw(east west hub);
 
 # Put these servers in place of the page's.
 sub localized

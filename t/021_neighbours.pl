@@ -8,7 +8,7 @@ use Snowflake::Node;
 use Snowflake::Session qw(answer begin_query);
 use Test::More;
 
-my $node = Snowflake::Node->create('main', conf => "max_connections = 60\nlog_min_messages = fatal\ndeadlock_timeout = 10ms");
+my $node = Snowflake::Node->create('main', real_clock => 1, conf => "max_connections = 60\nlog_min_messages = fatal\ndeadlock_timeout = 10ms");
 my $next = 'SELECT snowflake_nextval()';
 my $held = "SELECT count(*) FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE relkind = 'S'";
 $node->sql('CREATE ROLE plain LOGIN');

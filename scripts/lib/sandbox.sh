@@ -75,7 +75,7 @@ copy_postgres() {
 	local bindir dir program
 	bindir=$("$1" --bindir)
 	mkdir -p "$stage$bindir"
-	for program in postgres initdb psql pgbench pg_{ctl,config,controldata,resetwal,basebackup,dump,dumpall,restore,upgrade,waldump} vacuumdb; do
+	for program in postgres initdb psql pgbench pg_{ctl,config,controldata,resetwal,basebackup,rewind,isready,dump,dumpall,restore,upgrade,waldump} vacuumdb; do
 		[[ ! -x $bindir/$program ]] || cp "$bindir/$program" "$stage$bindir/"
 	done
 	for dir in "$("$1" --pkglibdir)" "$("$1" --sharedir)"; do

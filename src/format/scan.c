@@ -10,7 +10,7 @@
 #include "format/scan.h"
 
 /* Text pasted from a web page or a spreadsheet holds no-break spaces. */
-static bool
+bool
 scan_space(const char **at)
 {
 	if (scanner_isspace(**at))

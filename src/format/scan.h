@@ -11,6 +11,7 @@
 /* The longest epoch or layout text, in bytes. */
 #define PARSE_MAX_LENGTH 256
 
+extern bool scan_space(const char **at);
 extern const char *scan_clean_text(const char *input, char clean[PARSE_MAX_LENGTH + 1]);
 
 static inline bool
@@ -47,6 +48,18 @@ scan_digits(const char **at, int *value)
 		if (*value < 100000000)
 			*value = *value * 10 + (**at - '0');
 	return count;
+}
+
+/* The same for values up to any 32-bit limit.  False if no digit comes next. */
+static inline bool
+scan_number(const char **at, int64 *value)
+{
+	const char *start = *at;
+
+	for (*value = 0; is_digit(**at); (*at)++)
+		if (*value <= PG_UINT32_MAX)
+			*value = *value * 10 + (**at - '0');
+	return *at > start;
 }
 
 #pragma GCC visibility pop

@@ -99,6 +99,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 
 		request.record = record_read();
 		request.format = format_in_force(&request.record);
+		format_in_force_check_recordable(&request.record);
 		time = format_id_time(&request.format, id);
 		if (!force)
 			check_plausible(&request.format, id, time);

@@ -87,6 +87,7 @@ read_format(Status *status)
 
 	status->format = format_in_force(&record);
 	status->has_format = true;
+	format_in_force_check_recordable(&record);
 }
 
 static void

@@ -61,6 +61,21 @@ format_in_force(const Record *record)
 	return format;
 }
 
+/*
+ * Citus passes ALTER DATABASE on to its workers, and neither a connection's
+ * settings nor the record.  They would decode these IDs in another format.
+ */
+void
+format_in_force_check_recordable(const Record *record)
+{
+	if (record->state != RECORD_PRESENT && format_settings_are_private() && settings_citus_is_loaded())
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("cannot record an ID format that is set only for this connection or role"),
+				 errdetail("Citus is loaded, and its other nodes would use another format."),
+				 errhint("Set \"snowflake.epoch\" and \"snowflake.layout\" with ALTER DATABASE ... SET instead, and reconnect.")));
+}
+
 /* From now on, even within this statement, the settings decide. */
 void
 format_in_force_forget(void)

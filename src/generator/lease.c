@@ -119,6 +119,7 @@ refresh_format(void)
 
 	held.record = record_read();
 	held.format = format_in_force(&held.record);
+	format_in_force_check_recordable(&held.record);
 	held.node = node_in_force(&held.format);
 
 	/* A format that cannot be used now must not take up a generator. */

@@ -71,15 +71,20 @@ guarded_define(GuardedSetting *setting)
 	setting->lost = variable->source < source;
 
 	/* A worker has yet to take its leader's values, whoever set them. */
-	if (!IsParallelWorker())
-		variable->context = setting->context;
+	if (IsParallelWorker())
+		return;
+
+	/* RESET passes over a setting of the file's, so it could not undo this one. */
+	variable->context = source > PGC_S_ARGV || variable->stack != NULL ? PGC_SUSET : setting->context;
 }
 
-static bool
-is_allowed(const GuardedSetting *setting)
+bool
+guarded_is_allowed(const GuardedSetting *setting)
 {
 	const struct config_generic *variable = setting->variable;
 
+	if (setting->context == PGC_SIGHUP)
+		return variable->source <= PGC_S_ARGV && !setting->lost;
 	if (variable->scontext == PGC_USERSET || variable->scontext == PGC_BACKEND)
 		return setter_was_granted(variable);
 	return !setting->lost || variable->source == PGC_S_SESSION;
@@ -88,7 +93,7 @@ is_allowed(const GuardedSetting *setting)
 void
 guarded_check_allowed(const GuardedSetting *setting)
 {
-	if (!is_allowed(setting))
+	if (!guarded_is_allowed(setting))
 		ereport(ERROR,
 				(errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				 errmsg("permission denied to set parameter \"%s\"", setting->name),

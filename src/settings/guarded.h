@@ -27,6 +27,7 @@ typedef struct GuardedSetting
 
 extern void guarded_define(GuardedSetting *setting);
 extern bool guarded_accept(const GuardedSetting *setting, const char *fault, const char *hint);
+extern bool guarded_is_allowed(const GuardedSetting *setting);
 extern void guarded_check_allowed(const GuardedSetting *setting);
 
 #pragma GCC visibility pop

@@ -33,3 +33,10 @@ settings_define(void)
 							 NULL, &settings_enable_id_ranges, true,
 							 PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 }
+
+/* Citus has to be preloaded, so this is the same for a connection's whole life. */
+bool
+settings_citus_is_loaded(void)
+{
+	return GetConfigOption("citus.version", true, false) != NULL;
+}

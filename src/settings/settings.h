@@ -21,6 +21,7 @@ extern bool settings_enable_id_ranges;
 extern uint64 settings_changes;
 
 extern void settings_define(void);
+extern bool settings_citus_is_loaded(void);
 
 #pragma GCC visibility pop
 

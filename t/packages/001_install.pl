@@ -34,6 +34,7 @@ sub install_ok
 CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_nextval());
 INSERT INTO orders DEFAULT VALUES RETURNING snowflake_to_timestamp(id) BETWEEN now() - interval '1s' AND clock_timestamp();
 SQL
+	run_ok($directory, 'snowflake_check_fleet', $node->connstr($source));
 	return;
 }
 

@@ -13,8 +13,9 @@ use PostgreSQL::Test::Utils;
 $ENV{PGUSER} = 'postgres';    ## no critic (RequireLocalizedPunctuationVars)
 
 # A started server with the extension in database "postgres".  Options: conf,
-# node_id (1; undef for none), clock, empty (no extension), and init and
-# install_path, which PostgreSQL::Test::Cluster takes.
+# node_id (1; undef for none), clock, real_clock (one that cannot be moved, which
+# timers need), host_name ("db"), empty (no extension), and init and install_path,
+# which PostgreSQL::Test::Cluster takes.
 sub create
 {
 	my ($class, $name, %options) = @_;
@@ -35,13 +36,15 @@ sub create
 		defined $node_id ? "snowflake.node_id = $node_id" : (),
 		$options{conf} // ());
 	$self->set_clock($options{clock} // '+0');
+	$self->set_host_name($options{host_name});
+	$self->{real_clock} = $options{real_clock};
 	$self->start;
 	$self->sql('CREATE EXTENSION snowflake') unless $options{empty};
 	return $self;
 }
 
-# A started physical copy, on the real clock.  Options: conf, backup (the name
-# of one taken earlier), and those of init_from_backup.
+# A started physical copy, on the real clock.  Options: conf, host_name, backup
+# (the name of one taken earlier), and those of init_from_backup.
 sub copy
 {
 	my ($self, $name, %options) = @_;
@@ -51,6 +54,8 @@ sub copy
 	$copy->init_from_backup($self, $options{backup} // $name, %options);
 	$copy->append_conf('postgresql.conf', $options{conf} // q{});
 	$copy->set_clock('+0');
+	$copy->set_host_name($options{host_name});
+	$copy->{real_clock} = $self->{real_clock};
 	$copy->start;
 	return $copy;
 }
@@ -66,12 +71,23 @@ sub set_clock
 	return;
 }
 
+# What gethostname() tells the server from its next start on.
+sub set_host_name
+{
+	my ($self, $name) = @_;
+
+	$self->{host_name} = $name;
+	return;
+}
+
 sub start
 {
 	my ($self, @options) = @_;
+	my $faketime = $self->{real_clock} ? q{} : $ENV{FAKETIME_LIBRARY};
 
 	local @ENV{qw(TZ LD_PRELOAD FAKETIME_TIMESTAMP_FILE FAKETIME_NO_CACHE DONT_FAKE_MONOTONIC)} =
-	  ('UTC', $ENV{FAKETIME_LIBRARY}, $self->basedir . '/clock', 1, 1);
+	  ('UTC', "libnss_wrapper.so $faketime", $self->basedir . '/clock', 1, 1);
+	local $ENV{NSS_WRAPPER_HOSTNAME} = $self->{host_name} // 'db';
 	return $self->SUPER::start(@options);
 }
 

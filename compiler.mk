@@ -1,0 +1,6 @@
+# A server that was built elsewhere, as conda-forge's is, names a compiler and
+# a warning that this machine may lack.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+endif
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))

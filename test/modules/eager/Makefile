@@ -1,0 +1,8 @@
+MODULE_big = eager
+OBJS = eager.o
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+include ../../../compiler.mk
