@@ -89,6 +89,15 @@ for my $table (qw(orders by_tenant reference))
 }
 is(run(q{SELECT count(DISTINCT result), count(*) FROM run_command_on_placements('reference', 'SELECT sum(id) FROM %s')}),
 	'1|3', 'the copies of a reference table have the same IDs');
+
+my $versions = q{SELECT count(DISTINCT result) FROM run_command_on_placements('reference', 'SELECT sum(COLUMN) FROM %s')};
+run('ALTER TABLE reference ADD COLUMN at_once bigint DEFAULT snowflake_id()');
+is(run($versions =~ s/COLUMN/at_once/r), 3, 'but not in a column that is added with the default');
+run(<<'SQL');
+ALTER TABLE reference ADD COLUMN by_row bigint;
+SELECT format('UPDATE reference SET by_row = %s WHERE id = %s', snowflake_id(), id) FROM reference \gexec
+SQL
+is(run($versions =~ s/COLUMN/by_row/r), 1, 'which has to be filled row by row');
 is(run("INSERT INTO orders DEFAULT VALUES RETURNING id \\gset\nSELECT node_id FROM snowflake_decode(:id)", $workers[1]),
 	102, 'an ID carries the node that took the statement');
 
@@ -143,6 +152,10 @@ $workers[1]->configure('snowflake.node_map', 'worker2 = 102');
 
 # A base backup of a worker, which takes over half of its shards.
 my $clone = $workers[0]->copy('clone', host_name => 'spare', has_streaming => 1);
+
+# Citus looks for the clone's address among the names of the standbys.
+$clone->configure('primary_conninfo', $workers[0]->connstr . ' application_name=' . $clone->host);
+$workers[0]->await("SELECT state = 'streaming' FROM pg_stat_replication WHERE application_name = '${\ $clone->host}'");
 my $clone_id = run('SELECT citus_add_clone_node(' . address($clone) . ', ' . address($workers[0]) . ')');
 run("SELECT citus_promote_clone_and_rebalance($clone_id)");
 my $in_shards = 'INSERT INTO by_tenant (tenant, item) SELECT tenant, item FROM many';
