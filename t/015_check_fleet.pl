@@ -31,6 +31,8 @@ check_is(\@fleet, 0, qr/writable +1 .*\n.*writable +2 .*\n.*standby +1 .*41\/10\
 command_like([ 'scripts/check-fleet', @fleet ], qr/\nOK/, 'the script in the source tree does the same');
 $standby->configure('snowflake.node_map', 'elsewhere = 3');
 check_is(\@fleet, 0, qr/\n\nWARNING: Standby #3 has no node ID.*\nOK/, 'a standby with none');
+$standby->configure('snowflake.node_map', 'db = 1024');
+check_is(\@fleet, 0, qr/\n\nWARNING: Standby #3 has no node ID that it could use.*\nOK/, 'a standby with one beyond the layout');
 $standby->configure('snowflake.node_map', 'db = 3');
 check_is(\@fleet, 0, qr/standby +3 .*\n\nOK/, 'a standby with its own');
 $standby->configure('snowflake.node_map', q{});

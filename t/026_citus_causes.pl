@@ -7,7 +7,6 @@ use Snowflake::Node;
 use Test::More;
 
 my $module = "$ENV{TESTDIR}/test/modules/eager";
-system_or_bail(qw(make -s -C), $module, "PG_CONFIG=$ENV{PG_CONFIG}", 'COPT=');
 
 my $node = Snowflake::Node->create('main');
 $node->add_database('unrecorded');

@@ -29,7 +29,7 @@ static GuardedSetting map_setting = {
 	.boot_text = "",
 	.context = PGC_SIGHUP,
 	.check = check_map,
-	.forbidden_hint = "It can be set only in the server's configuration file.",
+	.forbidden_hint = "It can be set only in the server's configuration file. Take it off a role or a database with ALTER ... RESET, in a new connection.",
 };
 
 /* What the map says of this server.  A long map is read only when it changes. */

@@ -93,11 +93,12 @@ is(run(q{SELECT count(DISTINCT result), count(*) FROM run_command_on_placements(
 my $versions = q{SELECT count(DISTINCT result) FROM run_command_on_placements('reference', 'SELECT sum(COLUMN) FROM %s')};
 run('ALTER TABLE reference ADD COLUMN at_once bigint DEFAULT snowflake_id()');
 is(run($versions =~ s/COLUMN/at_once/r), 3, 'but not in a column that is added with the default');
+like($coordinator->complaint('UPDATE reference SET at_once = snowflake_id()', 'shop'), qr/must not be VOLATILE/, 'nor can an UPDATE make them');
 run(<<'SQL');
 ALTER TABLE reference ADD COLUMN by_row bigint;
 SELECT format('UPDATE reference SET by_row = %s WHERE id = %s', snowflake_id(), id) FROM reference \gexec
 SQL
-is(run($versions =~ s/COLUMN/by_row/r), 1, 'which has to be filled row by row');
+is(run($versions =~ s/COLUMN/by_row/r), 1, 'so each is fetched first');
 is(run("INSERT INTO orders DEFAULT VALUES RETURNING id \\gset\nSELECT node_id FROM snowflake_decode(:id)", $workers[1]),
 	102, 'an ID carries the node that took the statement');
 
@@ -145,7 +146,8 @@ is(run("SELECT count(*) FROM orders WHERE (snowflake_decode(id)).node_id = 103")
 
 my $uri = sprintf 'postgresql://%s:%d/shop', $coordinator->host =~ s{/}{%2F}gr, $coordinator->port;
 command_like([ 'snowflake_check_fleet', '--citus', $_ ], qr/writable +0 .* 101 .* 102 .* 103 [^\n]*\n\nOK/s, 'the fleet check finds every node')
-  for $coordinator->connstr('shop'), $uri, "$uri?application_name=check";
+  for $coordinator->connstr('shop'), $uri, "$uri?application_name=check",
+  $uri =~ s{//}{//postgres:pa?ss\@}r, map { $coordinator->connstr('shop') . " password=$_" } 'a\\', 'a\\ ';
 $workers[1]->configure('snowflake.node_map', 'worker2 = 101');
 command_checks_all([ 'snowflake_check_fleet', '--citus', $uri ], 1, [qr/FAIL: Node ID 101 is shared .* #2 and #3/], [], 'and a node that is shared');
 $workers[1]->configure('snowflake.node_map', 'worker2 = 102');
