@@ -10,7 +10,7 @@ use Test::More;
 use File::Basename qw(dirname);
 
 my $stage = $ENV{RELEASED_STAGE} or plan(skip_all => 'release 1.0 is built from its commit, and there is no git history here');
-my ($bindir) = run_command([ $ENV{PG_CONFIG}, '--bindir' ]);
+my $bindir = (run_command([qw(pg_config --bindir)]))[0] =~ s/^\Q$ENV{STAGE}\E//r;
 
 # Sixteen IDs a tick, so that both libraries compete for each.
 my $node = Snowflake::Node->create('old', install_path => $stage . dirname($bindir), clock => '+1h');
@@ -61,7 +61,7 @@ my $library = q{SELECT substring(pg_read_file('/proc/self/maps') FROM 'snowflake
 my $old = $node->session;
 my $started_at = answer($old, 'SELECT started_at FROM snowflake_status');
 my @loads = start_load('old');
-command_ok([ qw(make -s install), "PG_CONFIG=$ENV{PG_CONFIG}", "DESTDIR=$stage" ], 'the package is replaced under load');
+command_ok([ qw(cp -R --remove-destination), "$ENV{NEW_PACKAGE}/.", $stage ], 'the package is replaced under load');
 push @loads, start_load('new');
 is(answer($old, $library), 'snowflake.so (deleted)', 'an old connection still runs the old library');
 is($node->status('started_at'), $started_at, 'and a new one shares its memory');
