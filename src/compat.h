@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  * compat.h
- *	  The branches on PostgreSQL's version.
+ *	  The branches on PostgreSQL's version, apart from those in planner/planner_compat.h.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_COMPAT_H
@@ -13,6 +13,7 @@
 #include "catalog/pg_proc.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/datetime.h"
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 
@@ -36,6 +37,8 @@
 #define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define find_setting(name) find_option(name, false, true, ERROR)
 #else
+#include "parser/scansup.h"
+
 void _PG_init(void);
 
 #define relation_file(rel) ((rel)->rd_node)
@@ -50,6 +53,26 @@ find_setting(const char *name)
 		if (pg_strcasecmp(variables[i]->name, name) == 0)
 			return variables[i];
 	return NULL;
+}
+
+#define TZNAME_FIXED_OFFSET 0
+#define TZNAME_DYNTZ 1
+#define TZNAME_ZONE 2
+
+/* As AT TIME ZONE reads a name: an abbreviation comes before a zone. */
+static inline int
+DecodeTimezoneName(const char *name, int *offset, pg_tz **zone)
+{
+	int kind = DecodeTimezoneAbbrev(0, downcase_truncate_identifier(name, (int) strlen(name), false), offset, zone);
+
+	if (kind == TZ || kind == DTZ)
+		return TZNAME_FIXED_OFFSET;
+	if (kind == DYNTZ)
+		return TZNAME_DYNTZ;
+	*zone = pg_tzset(name);
+	if (*zone == NULL)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("time zone \"%s\" not recognized", name)));
+	return TZNAME_ZONE;
 }
 #endif
 

@@ -21,8 +21,12 @@ SQL
 like($node->sql("EXPLAIN SELECT * FROM t WHERE $_ >= now() - interval '1 hour'"), qr/Index Cond: \(id >=/, "a connection's first query uses the key: $_")
   for 'snowflake_to_timestamp(id)', q{snowflake_to_timestamp(id, 'twitter')};
 
+like($node->sql("EXPLAIN $_"), qr/Index Only Scan Backward using t_pkey/, "so does $_")
+  for 'SELECT max(snowflake_to_timestamp(id)) FROM t', 'SELECT * FROM t ORDER BY snowflake_to_timestamp(id) DESC LIMIT 1',
+  'SELECT * FROM (TABLE t UNION ALL TABLE t) AS u ORDER BY snowflake_to_timestamp(id) DESC LIMIT 1';
+
 my $workers_only = join q{}, map { "SET $_;" } qw(parallel_leader_participation=off parallel_setup_cost=0 min_parallel_table_scan_size=0);
-my $newest = 'SELECT max(snowflake_to_timestamp(id)) FROM t';
+my $newest = 'SELECT max(snowflake_to_timestamp(id + 1)) FROM t';
 like($node->sql("$workers_only EXPLAIN ANALYZE $newest"), qr/Workers Launched: [1-9]/, 'decoding runs in parallel workers');
 is($node->sql("$workers_only $newest"), $node->sql($newest), 'with the same result');
 like($node->complaint("SET ROLE plain; SET snowflake.epoch = pgedge; $workers_only $newest"),

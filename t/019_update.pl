@@ -59,6 +59,11 @@ SQL
 	like(
 		as_owner("SET enable_seqscan = off; EXPLAIN SELECT * FROM dated WHERE created_at > now() - interval '1 hour'"),
 		qr/Index Cond: \(id >=/, "$catalog: a condition on time uses the key");
+	is(as_owner(<<'SQL'), "t\nt\nt", "$catalog: queries that need newer helpers to use it give their rows");
+SELECT count(*) >= 100 FROM dated WHERE (created_at AT TIME ZONE 'Asia/Tokyo')::date >= now() - interval '2 days';
+SELECT count(*) >= 200 FROM (TABLE dated UNION ALL TABLE dated) AS both_arms WHERE now() - created_at < '1 hour';
+SELECT count(*) = 0 FROM events WHERE snowflake_to_timestamp(id, 'discord') > now();
+SQL
 	return;
 }
 

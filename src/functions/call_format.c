@@ -14,6 +14,10 @@
 #include "functions/call_format.h"
 #include "generator/format_in_force.h"
 
+/* The call site that last read the record, and the memory that it lives in. */
+static const FormatCache *last_reader = NULL;
+static MemoryContext last_reader_context = NULL;
+
 /* Of an overlong text, fetch only enough for the parser to refuse it. */
 static text *
 bounded_text(Datum datum)
@@ -64,6 +68,36 @@ load_named_format(FormatCache *cache, FunctionCallInfo fcinfo, int position)
 	remember_text(&cache->layout_text, layout, fcinfo->flinfo->fn_mcxt);
 }
 
+static void
+forget_reader(void *cache)
+{
+	if (last_reader == cache)
+		last_reader = NULL;
+}
+
+/* The call sites of one query share their memory, and one reading of the record's pages. */
+static void
+load_database_format(FormatCache *cache, MemoryContext context)
+{
+	if (last_reader != NULL && last_reader_context == context && format_cache_is_current(last_reader))
+		cache->format = last_reader->format;
+	else
+	{
+		Record record = record_read();
+
+		cache->format = format_in_force(&record);
+		if (cache->on_reset.func == NULL)
+		{
+			cache->on_reset = (MemoryContextCallback){.func = forget_reader, .arg = cache};
+			MemoryContextRegisterResetCallback(context, &cache->on_reset);
+		}
+		last_reader = cache;
+		last_reader_context = context;
+	}
+	cache->settings_changes = settings_changes;
+	cache->statement_start = GetCurrentStatementStartTimestamp();
+}
+
 const Format *
 call_format_load(FunctionCallInfo fcinfo, int position)
 {
@@ -77,12 +111,6 @@ call_format_load(FunctionCallInfo fcinfo, int position)
 	if (PG_NARGS() > position)
 		load_named_format(cache, fcinfo, position);
 	else
-	{
-		Record record = record_read();
-
-		cache->format = format_in_force(&record);
-		cache->settings_changes = settings_changes;
-		cache->statement_start = GetCurrentStatementStartTimestamp();
-	}
+		load_database_format(cache, flinfo->fn_mcxt);
 	return &cache->format;
 }

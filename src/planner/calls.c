@@ -11,6 +11,8 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -22,6 +24,26 @@
 #define MAX_ARGUMENTS 4
 
 extern PGDLLEXPORT Datum snowflake_to_timestamp(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum snowflake_internal_min_id(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum snowflake_internal_max_id(PG_FUNCTION_ARGS);
+
+typedef struct TimeSearch
+{
+	const Target *target;
+	List *calls;
+} TimeSearch;
+
+/* A function's address, unlike its name, cannot belong to someone else's function. */
+bool
+call_is_of(const Node *node, PGFunction function)
+{
+	FmgrInfo called;
+
+	if (!IsA(node, FuncExpr))
+		return false;
+	fmgr_info(((const FuncExpr *) node)->funcid, &called);
+	return called.fn_addr == function;
+}
 
 /* The ID in snowflake_to_timestamp(id, ...), if it is a column; else NULL. */
 Var *
@@ -35,20 +57,78 @@ call_id_column(const FuncExpr *call)
 	return IsA(id, Var) ? (Var *) id : NULL;
 }
 
-/* Whether this is snowflake_to_timestamp() of a column, in either signature. */
 bool
-call_is_time_of_column(Node *node)
+call_names_format(const FuncExpr *call)
+{
+	return list_length(call->args) > 1;
+}
+
+/* Whether an expression stays the same during one scan of the table, and can be copied. */
+bool
+call_input_is_fixed(const Target *target, Node *input)
+{
+	return !contain_volatile_functions(input) && !contain_subplans(input) &&
+		   !bms_is_member((int) target->varno, pull_varnos(target->root, input));
+}
+
+/* Whether this is snowflake_to_timestamp() of one of the table's columns.  Another table may give the format. */
+bool
+call_is_time(const Target *target, Node *node)
 {
 	FuncExpr *call = (FuncExpr *) node;
-	FmgrInfo function;
 
-	if (!IsA(node, FuncExpr) || call->funcresulttype != TIMESTAMPTZOID ||
-		call->args == NIL || call_id_column(call) == NULL)
+	return IsA(node, FuncExpr) && call->funcresulttype == TIMESTAMPTZOID && call->args != NIL &&
+		   call_id_column(call) != NULL && (Index) call_id_column(call)->varno == target->varno &&
+		   call_is_of(node, snowflake_to_timestamp) &&
+		   call_input_is_fixed(target, (Node *) list_copy_tail(call->args, 1));
+}
+
+/* With one format for all of the query's rows, the time never falls as the ID rises. */
+bool
+call_is_time_in_one_format(const Target *target, Node *node)
+{
+	return call_is_time(target, node) && !contain_var_clause((Node *) list_copy_tail(((FuncExpr *) node)->args, 1));
+}
+
+static bool
+find_times(Node *node, TimeSearch *search)
+{
+	if (node == NULL)
 		return false;
+	if (call_is_time(search->target, node))
+		search->calls = lappend(search->calls, node);
+	return expression_tree_walker(node, find_times, search);
+}
 
-	/* Its address, unlike its name, cannot belong to someone else's function. */
-	fmgr_info(call->funcid, &function);
-	return function.fn_addr == snowflake_to_timestamp;
+/* Every such call in an expression. */
+List *
+call_find_times(const Target *target, Node *node)
+{
+	TimeSearch search = {.target = target, .calls = NIL};
+
+	find_times(node, &search);
+	return search.calls;
+}
+
+static bool
+find_limit(Node *node, FuncExpr **limit)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) && exprType(node) == INT8OID &&
+		(call_is_of(node, snowflake_internal_min_id) || call_is_of(node, snowflake_internal_max_id)))
+		*limit = (FuncExpr *) node;
+	return *limit != NULL || expression_tree_walker(node, find_limit, limit);
+}
+
+/* A call in an expression that gives an end of a range of IDs, or NULL. */
+FuncExpr *
+call_find_limit(Node *node)
+{
+	FuncExpr *limit = NULL;
+
+	find_limit(node, &limit);
+	return limit;
 }
 
 /* A rewrite must neither grant what was revoked nor fail for lack of a right. */
@@ -60,7 +140,8 @@ call_is_allowed(Oid function)
 
 /*
  * A call of the function with exactly these argument types that lies in the
- * same schema as "sibling".  NULL if there is none that the user may execute.
+ * same schema as "sibling".  NULL if there is none that the user may execute,
+ * or if the first argument is such a NULL.
  */
 Expr *
 call_make(Oid sibling, const char *name, List *arguments)
@@ -70,6 +151,8 @@ call_make(Oid sibling, const char *name, List *arguments)
 	Oid function;
 
 	Assert(count <= MAX_ARGUMENTS);
+	if (linitial(arguments) == NULL)
+		return NULL;
 	for (int i = 0; i < count; i++)
 		types[i] = exprType(list_nth(arguments, i));
 

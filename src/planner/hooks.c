@@ -1,46 +1,155 @@
 /*-------------------------------------------------------------------------
  * hooks.c
  *	  Where the planner calls the rewrites.
+ *
+ * There is no planner_hook, since a connection's first query only loads the
+ * library once it is being planned.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "fmgr.h"
+#include "catalog/pg_class.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
+#include "optimizer/planmain.h"
+#include "optimizer/planner.h"
+#include "parser/parsetree.h"
+#include "utils/syscache.h"
 
+#include "planner/children.h"
 #include "planner/hooks.h"
 #include "planner/id_ranges.h"
+#include "planner/join_ranges.h"
+#include "planner/min_max.h"
+#include "planner/ordered_partitions.h"
+#include "planner/sort_keys.h"
+#include "planner/sorted_paths.h"
 #include "settings/settings.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_decode_support);
 
-static get_relation_info_hook_type previous_hook = NULL;
+static get_relation_info_hook_type previous_relation_info = NULL;
+static set_rel_pathlist_hook_type previous_table_paths = NULL;
+static create_upper_paths_hook_type previous_upper_paths = NULL;
+
+/* How the support function appears among a plan's dependencies. */
+static uint32 support_hash = 0;
+
+static inline bool
+query_decodes(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach(cell, root->glob->invalItems)
+		if (lfirst_node(PlanInvalItem, cell)->hashValue == support_hash)
+			return settings_enable_id_ranges;
+	return false;
+}
 
 /*
- * Being called at all makes the planner load the library, so that the hook
- * below is there for a connection's first query.
+ * Being called at all makes the planner load the library.  The dependency is
+ * a note to the hooks, which so cost other queries next to nothing.
  */
 Datum
 snowflake_internal_decode_support(PG_FUNCTION_ARGS)
 {
+	SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
+
+	if (IsA(request, SupportRequestSimplify) && request->root != NULL && settings_enable_id_ranges)
+	{
+		support_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+		if (!query_decodes(request->root))
+			record_plan_function_dependency(request->root, fcinfo->flinfo->fn_oid);
+	}
 	PG_RETURN_POINTER(NULL);
+}
+
+static pg_noinline void
+rewrite_for_table(PlannerInfo *root, const RelOptInfo *rel)
+{
+	Target target = {.root = root, .varno = rel->relid, .entry = planner_rt_fetch(rel->relid, root)};
+
+	if (rel->reloptkind == RELOPT_OTHER_MEMBER_REL)
+		children_mark_conditions(&target);
+	else if (root->parse->jointree != NULL)
+	{
+		min_max_rewrite(&target);
+		sort_keys_rewrite(&target);
+		id_ranges_rewrite_query(&target);
+	}
+	id_ranges_rewrite_policies(&target);
 }
 
 static void
 on_relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
 {
-	if (previous_hook != NULL)
-		previous_hook(root, relid, inherited, rel);
+	if (previous_relation_info != NULL)
+		previous_relation_info(root, relid, inherited, rel);
+	if (query_decodes(root))
+		rewrite_for_table(root, rel);
+}
 
-	/* A partition gets its parent's conditions, which are done by then. */
-	if (settings_enable_id_ranges && rel->reloptkind == RELOPT_BASEREL &&
-		root->parse->jointree != NULL)
-		id_ranges_rewrite(root, rel->relid, relid);
+/* Not so a sample, or a table that another extension reads in its own way. */
+static bool
+may_read_by_index(const Target *target, const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+		if (IsA(lfirst(cell), CustomPath) || IsA(lfirst(cell), AppendPath))
+			return false;
+	return rel->indexlist != NIL && target->entry->tablesample == NULL;
+}
+
+static pg_noinline void
+add_paths_for_table(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
+{
+	Target target = {.root = root, .varno = rel->relid, .entry = entry};
+
+	if (entry->inh)
+	{
+		children_unmark_conditions(rel);
+		if (entry->relkind == RELKIND_PARTITIONED_TABLE)
+			join_ranges_prune_partitions(&target, rel);
+	}
+	else if (may_read_by_index(&target, rel))
+	{
+		join_ranges_add_paths(&target, rel);
+		sorted_paths_add(&target, rel);
+	}
+}
+
+/* Ours come first, so that an extension that replaces a table's paths replaces these too. */
+static void
+on_table_paths(PlannerInfo *root, RelOptInfo *rel, Index varno, RangeTblEntry *entry)
+{
+	if (query_decodes(root))
+		add_paths_for_table(root, rel, entry);
+	if (previous_table_paths != NULL)
+		previous_table_paths(root, rel, varno, entry);
+}
+
+static void
+on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output, void *extra)
+{
+	ListCell *cell;
+
+	if (stage == UPPERREL_FINAL && query_decodes(root))
+		foreach(cell, output->pathlist)
+			lfirst(cell) = ordered_partitions_rewrite(root, lfirst(cell));
+	if (previous_upper_paths != NULL)
+		previous_upper_paths(root, stage, input, output, extra);
 }
 
 void
 planner_install_hooks(void)
 {
-	previous_hook = get_relation_info_hook;
+	previous_relation_info = get_relation_info_hook;
 	get_relation_info_hook = on_relation_info;
+	previous_table_paths = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = on_table_paths;
+	previous_upper_paths = create_upper_paths_hook;
+	create_upper_paths_hook = on_upper_paths;
 }

@@ -6,11 +6,14 @@
 #ifndef SNOWFLAKE_ID_RANGES_H
 #define SNOWFLAKE_ID_RANGES_H
 
-#include "nodes/pathnodes.h"
+#include "planner/comparisons.h"
 
 #pragma GCC visibility push(hidden)
 
-extern void id_ranges_rewrite(PlannerInfo *root, Index varno, Oid relid);
+extern bool id_range_of(const Target *target, Node *clause, IdRange *range);
+extern List *id_ranges_rewrite_all_of(const Target *target, List *clauses);
+extern void id_ranges_rewrite_query(const Target *target);
+extern void id_ranges_rewrite_policies(const Target *target);
 
 #pragma GCC visibility pop
 

@@ -29,7 +29,7 @@ settings_define(void)
 							&settings_max_drift, 0, DRIFT_UNLIMITED, INT_MAX,
 							PGC_SIGHUP, SETTING_FLAGS | GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomBoolVariable("snowflake.enable_id_ranges",
-							 "Lets the planner turn conditions on creation time into ID ranges.",
+							 "Lets the planner answer queries on creation time from an index on the ID.",
 							 NULL, &settings_enable_id_ranges, true,
 							 PGC_USERSET, SETTING_FLAGS | GUC_EXPLAIN, NULL, NULL, NULL);
 }

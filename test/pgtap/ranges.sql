@@ -14,7 +14,7 @@ CREATE VIEW dated AS SELECT id, snowflake_to_timestamp(id) AS created_at FROM or
 ANALYZE orders, typed, days;
 
 CREATE FUNCTION uses_key(statement text) RETURNS boolean LANGUAGE sql AS $$
-	SELECT plan_of(statement) ~ 'Index Cond: [^\n]*\(id(\)::bigint)? [<>]='
+	SELECT plan_of(statement) ~ 'Index Cond: [^\n]*\(id(\)::bigint)? [<>]= (?!ANY)'
 $$;
 
 SELECT ok(uses_key(format('SELECT * FROM orders WHERE %s', condition)), condition)
@@ -58,7 +58,7 @@ SELECT doesnt_match(plan_of('SELECT * FROM orders WHERE ' || condition), 'snowfl
 FROM unnest(ARRAY[
 	'snowflake_to_timestamp(id) >= clock_timestamp()', 'snowflake_to_timestamp(id) < shipped',
 	'snowflake_to_timestamp(id) <> now()', 'snowflake_to_timestamp(id + 1) > now()',
-	'snowflake_to_timestamp(id, owner) > now()', 'snowflake_to_timestamp(id)::date = current_date',
+	'snowflake_to_timestamp(id, owner) > now()', 'snowflake_to_timestamp(id)::date = shipped',
 	'(snowflake_to_timestamp(id) > now()) IS NULL', 'lookalike(id) > now()']) AS condition;
 
 CREATE FUNCTION estimate(condition text) RETURNS integer LANGUAGE sql AS $$

@@ -57,7 +57,7 @@ BEGIN
 				ARRAY(SELECT (f.epoch_ms + tick * f.tick_ms) * 1000 FROM unnest(ticks) tick), f.tick_ms * 1000);
 			without := ids_of(statement, 'off');
 			with_ranges := ids_of(statement, 'on');
-			INSERT INTO trials VALUES (statement, plan_of(statement) ~ '\(id [<>]= ', with_ranges, without);
+			INSERT INTO trials VALUES (statement, plan_of(statement) ~ '\(id [<>]= (?!ANY)', with_ranges, without);
 		END LOOP;
 	END LOOP;
 END $$;

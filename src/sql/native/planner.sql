@@ -15,7 +15,7 @@ COMMENT ON FUNCTION snowflake_internal_nextval(internal) IS
 CREATE OR REPLACE FUNCTION snowflake_internal_decode_support(internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_internal_decode_support(internal) IS
-	'internal: loads the library before a query is planned';
+	'internal: tells the planner hooks that a query may need them';
 
 CREATE OR REPLACE FUNCTION snowflake_internal_min_id(bound timestamptz, inclusive boolean) RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
@@ -49,3 +49,61 @@ CREATE OR REPLACE FUNCTION snowflake_internal_bound(timestamp) RETURNS timestamp
 	AS 'MODULE_PATHNAME', 'snowflake_internal_timestamp_bound' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_internal_bound(timestamp) IS
 	'internal: a cast that gives infinity in place of an error';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_midnight(date) RETURNS timestamp
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_midnight(date) IS
+	'internal: a cast that gives infinity in place of an error';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_instant(bound timestamp, upper boolean) RETURNS timestamptz
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_instant(timestamp, boolean) IS
+	'internal: a bound on an instant, from one on its local time';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_instant(bound timestamp, upper boolean, zone text) RETURNS timestamptz
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_instant(timestamp, boolean, text) IS
+	'internal: a bound on an instant, from one on its local time';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_instant(bound timestamp, upper boolean, zone interval) RETURNS timestamptz
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_instant(timestamp, boolean, interval) IS
+	'internal: a bound on an instant, from one on its local time';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_local(bound timestamptz, upper boolean) RETURNS timestamp
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_local(timestamptz, boolean) IS
+	'internal: a bound on a local time, from one on its instant';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_local(bound timestamptz, upper boolean, zone text) RETURNS timestamp
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_local(timestamptz, boolean, text) IS
+	'internal: a bound on a local time, from one on its instant';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_local(bound timestamptz, upper boolean, zone interval) RETURNS timestamp
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_local(timestamptz, boolean, interval) IS
+	'internal: a bound on a local time, from one on its instant';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_untruncate(bound timestamp, upper boolean, inclusive boolean, unit text)
+	RETURNS timestamp
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_untruncate(timestamp, boolean, boolean, text) IS
+	'internal: a bound on a local time, from one on its date_trunc';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_shift(start timestamptz, upper boolean, span interval, backwards boolean)
+	RETURNS timestamptz
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_shift(timestamptz, boolean, interval, boolean) IS
+	'internal: a bound on an instant, from one on its distance from another';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_child_support(internal) RETURNS internal
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_internal_child_support(internal) IS
+	'internal: fits a condition to each child table';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_for_child(condition boolean, implied boolean) RETURNS boolean
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+	SUPPORT snowflake_internal_child_support;
+COMMENT ON FUNCTION snowflake_internal_for_child(boolean, boolean) IS
+	'internal: its first argument, until the planner fits that to a child table';

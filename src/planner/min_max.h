@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ * min_max.h
+ *	  Find the first and the last time at the ends of the key.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_MIN_MAX_H
+#define SNOWFLAKE_MIN_MAX_H
+
+#include "planner/calls.h"
+
+#pragma GCC visibility push(hidden)
+
+extern void min_max_rewrite(const Target *target);
+
+#pragma GCC visibility pop
+
+#endif

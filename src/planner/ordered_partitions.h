@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ * ordered_partitions.h
+ *	  Read partitions by ID one after another, where the plan would merge them by time.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_ORDERED_PARTITIONS_H
+#define SNOWFLAKE_ORDERED_PARTITIONS_H
+
+#include "nodes/pathnodes.h"
+
+#pragma GCC visibility push(hidden)
+
+extern Path *ordered_partitions_rewrite(PlannerInfo *root, Path *path);
+
+#pragma GCC visibility pop
+
+#endif

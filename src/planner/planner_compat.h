@@ -1,0 +1,59 @@
+/*-------------------------------------------------------------------------
+ * planner_compat.h
+ *	  The planner's branches on PostgreSQL's version.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_PLANNER_COMPAT_H
+#define SNOWFLAKE_PLANNER_COMPAT_H
+
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/fmgroids.h"
+
+#pragma GCC visibility push(hidden)
+
+#if PG_VERSION_NUM >= 160000
+#define existing_pathkeys(root, expression, operator, relids) \
+	build_expression_pathkey(root, expression, operator, relids, false)
+#define make_restrictinfo_like(root, clause, model) \
+	make_restrictinfo(root, clause, (model)->is_pushed_down, (model)->has_clone, (model)->is_clone, \
+					  false, (model)->security_level, (model)->required_relids, \
+					  (model)->incompatible_relids, (model)->outer_relids)
+#else
+#define existing_pathkeys(root, expression, operator, relids) \
+	build_expression_pathkey(root, expression, NULL, operator, relids, false)
+#define make_restrictinfo_like(root, clause, model) \
+	make_restrictinfo(root, clause, (model)->is_pushed_down, (model)->outerjoin_delayed, \
+					  false, (model)->security_level, (model)->required_relids, \
+					  (model)->outer_relids, (model)->nullable_relids)
+#endif
+
+/* AT LOCAL. */
+#if PG_VERSION_NUM < 170000
+#define F_TIMEZONE_TIMESTAMPTZ InvalidOid
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define pathkey_direction(key) ((key)->pk_cmptype)
+
+/* The members of a class, with at least those of these child tables. */
+static inline List *
+class_members(EquivalenceClass *class, Relids children)
+{
+	EquivalenceMemberIterator iterator;
+	EquivalenceMember *member;
+	List *members = NIL;
+
+	setup_eclass_member_iterator(&iterator, class, children);
+	while ((member = eclass_member_iterator_next(&iterator)) != NULL)
+		members = lappend(members, member);
+	return members;
+}
+#else
+#define pathkey_direction(key) ((key)->pk_strategy)
+#define class_members(class, children) ((class)->ec_members)
+#endif
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ * sort_keys.h
+ *	  Sort a foreign or partitioned table by ID where the query says time.
+ *-------------------------------------------------------------------------
+ */
+#ifndef SNOWFLAKE_SORT_KEYS_H
+#define SNOWFLAKE_SORT_KEYS_H
+
+#include "planner/calls.h"
+
+#pragma GCC visibility push(hidden)
+
+extern void sort_keys_rewrite(const Target *target);
+
+#pragma GCC visibility pop
+
+#endif
