@@ -36,13 +36,21 @@
 #define relation_file(rel) ((rel)->rd_locator)
 #define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define find_setting(name) find_option(name, false, true, ERROR)
-#else
-#include "parser/scansup.h"
 
+static inline int
+abbreviation_kind(const char *lower_case, int *offset, pg_tz **zone)
+{
+	DateTimeErrorExtra extra;
+	int kind;
+
+	return DecodeTimezoneAbbrev(0, lower_case, &kind, offset, zone, &extra) == 0 ? kind : UNKNOWN_FIELD;
+}
+#else
 void _PG_init(void);
 
 #define relation_file(rel) ((rel)->rd_node)
 #define function_aclcheck(...) pg_proc_aclcheck(__VA_ARGS__)
+#define abbreviation_kind(...) DecodeTimezoneAbbrev(0, __VA_ARGS__)
 
 static inline struct config_generic *
 find_setting(const char *name)
@@ -53,26 +61,6 @@ find_setting(const char *name)
 		if (pg_strcasecmp(variables[i]->name, name) == 0)
 			return variables[i];
 	return NULL;
-}
-
-#define TZNAME_FIXED_OFFSET 0
-#define TZNAME_DYNTZ 1
-#define TZNAME_ZONE 2
-
-/* As AT TIME ZONE reads a name: an abbreviation comes before a zone. */
-static inline int
-DecodeTimezoneName(const char *name, int *offset, pg_tz **zone)
-{
-	int kind = DecodeTimezoneAbbrev(0, downcase_truncate_identifier(name, (int) strlen(name), false), offset, zone);
-
-	if (kind == TZ || kind == DTZ)
-		return TZNAME_FIXED_OFFSET;
-	if (kind == DYNTZ)
-		return TZNAME_DYNTZ;
-	*zone = pg_tzset(name);
-	if (*zone == NULL)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("time zone \"%s\" not recognized", name)));
-	return TZNAME_ZONE;
 }
 #endif
 

@@ -107,16 +107,19 @@ call_offsets(FunctionCallInfo fcinfo, Timestamp bound, Offsets *offsets)
 		return fixed_offset(PG_GETARG_INTERVAL_P(2)->time / USECS_PER_SEC, offsets);
 
 	text_to_cstring_buffer(PG_GETARG_TEXT_PP(2), name, sizeof(name));
-	switch (DecodeTimezoneName(name, &seconds, &zone))
+	switch (abbreviation_kind(downcase_truncate_identifier(name, (int) strlen(name), false), &seconds, &zone))
 	{
-		case TZNAME_FIXED_OFFSET:
+		case TZ:
+		case DTZ:
 			return fixed_offset(seconds, offsets);
-		case TZNAME_ZONE:
-			return zone_offsets(zone, bound, offsets);
-		default:
+		case DYNTZ:
 			/* An abbreviation such as MSK can stand for an offset of long ago. */
 			*offsets = (Offsets){.least = -SECS_PER_DAY, .most = SECS_PER_DAY};
 			return true;
+		default:
+			/* An unknown zone is left to the original condition, which no row may reach. */
+			zone = pg_tzset(name);
+			return zone != NULL && zone_offsets(zone, bound, offsets);
 	}
 }
 

@@ -131,7 +131,7 @@ simplify(PlannerInfo *root, const FuncExpr *wrapper)
 		return condition;
 	if (!is_spare(wrapper))
 		return (Node *) make_ands_explicit(id_ranges_rewrite_all_of(&child, parts));
-	if (table_uses_times(&child, condition) || table_is_excluded_by(&child, parts))
+	if (table_uses_times(&child, condition) || table_may_be_excluded_by(&child, parts))
 		return condition;
 	return table_is_parent(&child) ? NULL : makeBoolConst(true, false);
 }

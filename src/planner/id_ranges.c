@@ -15,6 +15,8 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/table.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -22,6 +24,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/rel.h"
 
 #include "planner/children.h"
 #include "planner/foreign_limits.h"
@@ -70,6 +73,31 @@ make_filter(Node *condition)
 	return (Expr *) filter;
 }
 
+/* Where nothing can seek to a range, one that needs its filter too would only add to each row's work. */
+static bool
+is_worth_adding(const Target *target, const IdRange *range)
+{
+	const Var *column = linitial(pull_var_clause((Node *) range->id, 0));
+	bool indexed = false;
+	Relation table;
+	ListCell *cell;
+
+	if (range->exact || target->entry->relkind == RELKIND_FOREIGN_TABLE || table_is_parent(target))
+		return true;
+
+	table = table_open(target->entry->relid, NoLock);
+	foreach(cell, RelationGetIndexList(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+			indexed = indexed || index->rd_index->indkey.values[i] == column->varattno;
+		index_close(index, AccessShareLock);
+	}
+	table_close(table, NoLock);
+	return indexed;
+}
+
 static List *
 append_range(List *result, const Target *target, Node *clause, const IdRange *range)
 {
@@ -99,7 +127,7 @@ append_rewritten(List *result, const Target *target, Node *clause)
 	ListCell *part;
 
 	check_stack_depth();
-	if (id_range_of(target, clause, &range))
+	if (id_range_of(target, clause, &range) && is_worth_adding(target, &range))
 		return append_range(result, target, clause, &range);
 	if (!is_orclause(clause))
 		return lappend(result, clause);
@@ -145,7 +173,7 @@ id_ranges_rewrite_all_of(const Target *target, List *clauses)
 			immutable = lappend(immutable, clause);
 	}
 
-	if (immutable != NIL && (table_uses_times(target, (Node *) immutable) || table_is_excluded_by(target, immutable)))
+	if (immutable != NIL && (table_uses_times(target, (Node *) immutable) || table_may_be_excluded_by(target, immutable)))
 		result = list_concat(result, immutable);
 	else if (immutable != NIL)
 	{

@@ -138,7 +138,11 @@ join_ranges_add_paths(const Target *target, RelOptInfo *rel)
 	rel->joininfo = joininfo;
 }
 
-/* A partitioned table uses these conditions for pruning alone: its partitions check their own. */
+/*
+ * A partitioned table uses these conditions for pruning alone: its partitions
+ * check their own.  Memoize counts them too, but ours have no hash operator,
+ * which rules it out.
+ */
 void
 join_ranges_prune_partitions(const Target *target, const RelOptInfo *rel)
 {

@@ -14,6 +14,7 @@
 #include "catalog/pg_inherits.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
@@ -95,14 +96,34 @@ table_uses_times(const Target *target, Node *expression)
 	return used;
 }
 
+/* Such a CHECK may exclude the table only together with other conditions, which are not at hand. */
+static bool
+has_check_with_or(const Target *target, List *calls)
+{
+	Relation table = table_open(target->entry->relid, NoLock);
+	const TupleConstr *constraints = RelationGetDescr(table)->constr;
+	bool found = false;
+	ListCell *cell;
+
+	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
+		foreach(cell, make_ands_implicit((Expr *) eval_const_expressions(NULL, stringToNode(constraints->check[i].ccbin))))
+			found = found || (is_orclause(lfirst(cell)) && contains_any(lfirst(cell), calls));
+	table_close(table, NoLock);
+	return found;
+}
+
 /* The table's own RelOptInfo is not complete yet, so the planner is asked about a stand-in. */
 bool
-table_is_excluded_by(const Target *target, List *conditions)
+table_may_be_excluded_by(const Target *target, List *conditions)
 {
 	PlannerInfo *root = target->root;
 	RelOptInfo *rel = makeNode(RelOptInfo);
 	bool is_child = root->append_rel_array != NULL && root->append_rel_array[target->varno] != NULL;
 	ListCell *cell;
+
+	if ((is_child || constraint_exclusion == CONSTRAINT_EXCLUSION_ON) &&
+		has_check_with_or(target, stored_forms(target, (Node *) conditions)))
+		return true;
 
 	rel->relid = target->varno;
 	rel->reloptkind = is_child ? RELOPT_OTHER_MEMBER_REL : RELOPT_BASEREL;

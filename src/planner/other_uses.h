@@ -12,7 +12,7 @@
 
 extern bool table_is_parent(const Target *target);
 extern bool table_uses_times(const Target *target, Node *expression);
-extern bool table_is_excluded_by(const Target *target, List *conditions);
+extern bool table_may_be_excluded_by(const Target *target, List *conditions);
 extern bool children_may_use_times(const Target *target, Node *expression);
 extern bool query_equates(const Target *target, Node *expression);
 extern bool query_orders_by(const Target *target, Node *expression);

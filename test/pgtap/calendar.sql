@@ -1,6 +1,6 @@
 -- Conditions on dates and ages use the key, and select the same rows where a zone changes its offset.
 \ir setup.psql
-SELECT plan(63);
+SELECT plan(64);
 
 CREATE TABLE changes (zone text, day date);
 INSERT INTO changes VALUES ('America/Havana', '2023-11-05'), ('America/New_York', '2023-11-05'), ('America/St_Johns', '2010-11-07'),
@@ -60,8 +60,10 @@ SELECT results_eq(
 
 SELECT matches(outcome($$SELECT FROM t WHERE snowflake_to_timestamp(id) AT TIME ZONE 'Nowhere' > '2023-11-05'$$),
 			   '^22023 \| time zone "Nowhere" not recognized', 'an unknown zone is the usual error');
+SELECT is(outcome($$SELECT FROM t WHERE id % 2 = 1 AND snowflake_to_timestamp(id) AT TIME ZONE (SELECT '') > '2023-11-05'$$), 'ok',
+		  'but only once a row gets that far');
 SELECT matches(outcome($$SELECT FROM t WHERE date_trunc('fortnight', snowflake_to_timestamp(id)) > '2023-11-05'$$),
-			   '^22023 .*"fortnight" not recognized', 'and so is an unknown unit');
+			   '^22023 .*"fortnight" not recognized', 'an unknown unit is the usual error too');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,6 +1,6 @@
 -- No rewrite costs a plan an index, a hash join or an excluded table.
 \ir setup.psql
-SELECT plan(29);
+SELECT plan(31);
 SET LOCAL max_parallel_workers_per_gather = 0;
 \set time 'snowflake_to_timestamp(o.id)'
 \set named 'snowflake_to_timestamp(id, ''twitter'')'
@@ -72,6 +72,10 @@ SELECT keeps('SELECT * FROM (TABLE january UNION ALL TABLE february) u WHERE ' |
 SELECT matches(plan_of('SELECT * FROM archive WHERE ' || :'late'), 'february_pkey[^\n]*\n *Index Cond: \(id >= [^\n]*\n$',
 			   'while the other child uses its key, with no filter');
 SELECT is(estimate('SELECT * FROM ONLY archive WHERE ' || :'late', 'on'), 1, 'the parent alone has a plan');
+CREATE TABLE spring (CHECK (id % 2 = 0 OR :named < '2026-02-01')) INHERITS (archive);
+SELECT keeps('SELECT * FROM archive WHERE id % 2 = 1 AND ' || :'late', '^(?!.*spring)', 'a child that only two conditions together exclude');
+SELECT keeps('SELECT * FROM spring WHERE snowflake_to_timestamp(id)::date = current_date', 'Filter: \(\(snowflake_to_timestamp',
+			 'a filter is not doubled where no index could use the range');
 SET LOCAL constraint_exclusion = on;
 SELECT keeps('SELECT * FROM january WHERE ' || :'late', 'One-Time Filter: false', 'a table that its own CHECK excludes');
 RESET constraint_exclusion;
