@@ -7,9 +7,11 @@ count_instructions() {
 	local data=${work:?}/$1 function=$2 counts=$work/callgrind part
 	shift 2
 	rm -f "$counts"*
-	printf '%s\nSELECT pg_backend_pid()\n' 'SELECT' "$@" |
-		as_server_user valgrind -q --tool=callgrind --callgrind-out-file="$counts" --toggle-collect="$function" \
-			--dump-before=pg_backend_pid postgres --single -D "$data" -c exit_on_error=on postgres >/dev/null
+
+	# With each block mapped on its own, malloc's cost does not depend on what came before.
+	printf '%s\nSHOW port\n' 'SELECT' "$@" |
+		GLIBC_TUNABLES=glibc.malloc.mmap_threshold=0 as_server_user valgrind -q --tool=callgrind --callgrind-out-file="$counts" --toggle-collect="$function" \
+			--dump-before=GetPGVariable postgres --single -D "$data" -c exit_on_error=on -c log_checkpoints=off postgres >/dev/null
 
 	# Each part ends at a mark, and the first holds only the start.
 	for ((part = 2; part <= $# + 1; part++)); do

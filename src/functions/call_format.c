@@ -75,7 +75,7 @@ forget_reader(void *cache)
 		last_reader = NULL;
 }
 
-/* The call sites of one query share their memory, and one reading of the record's pages. */
+/* The call sites of one query share their memory, and one reading of the record. */
 static void
 load_database_format(FormatCache *cache, MemoryContext context)
 {
@@ -83,7 +83,7 @@ load_database_format(FormatCache *cache, MemoryContext context)
 		cache->format = last_reader->format;
 	else
 	{
-		Record record = record_read();
+		Record record = record_recall();
 
 		cache->format = format_in_force(&record);
 		if (cache->on_reset.func == NULL)

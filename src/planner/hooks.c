@@ -131,14 +131,20 @@ on_table_paths(PlannerInfo *root, RelOptInfo *rel, Index varno, RangeTblEntry *e
 		previous_table_paths(root, rel, varno, entry);
 }
 
-static void
-on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output, void *extra)
+static pg_noinline void
+rewrite_final_paths(PlannerInfo *root, const RelOptInfo *rel)
 {
 	ListCell *cell;
 
+	foreach(cell, rel->pathlist)
+		lfirst(cell) = ordered_partitions_rewrite(root, lfirst(cell));
+}
+
+static void
+on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output, void *extra)
+{
 	if (stage == UPPERREL_FINAL && query_decodes(root))
-		foreach(cell, output->pathlist)
-			lfirst(cell) = ordered_partitions_rewrite(root, lfirst(cell));
+		rewrite_final_paths(root, output);
 	if (previous_upper_paths != NULL)
 		previous_upper_paths(root, stage, input, output, extra);
 }

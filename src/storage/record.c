@@ -83,6 +83,17 @@ record_read(void)
 	}
 }
 
+/* For decoding, which then reads one page and not two.  The checksum shows that the epoch is still that one. */
+Record
+record_recall(void)
+{
+	static Record known = {.state = RECORD_NONE};
+
+	if (known.state != RECORD_PRESENT || known.layout_value != state_read(STATE_LAYOUT, NULL))
+		known = record_read();
+	return known;
+}
+
 typedef struct CheckedWork
 {
 	const Record *seen;

@@ -28,6 +28,7 @@ typedef struct Record
 } Record;
 
 extern Record record_read(void);
+extern Record record_recall(void);
 extern bool record_with_lock(const Record *seen, bool wait, LockedWork work, void *argument);
 extern int record_encode(const Format *format, StateValue *values);
 extern void record_forget(void);

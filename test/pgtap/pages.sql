@@ -12,7 +12,7 @@ CREATE TABLE readings (name text, shape text, variant text, pages integer, allow
 DO $$
 DECLARE
 	one_lookup CONSTANT integer := 3;
-	record_pages CONSTANT integer := 2;
+	record_pages CONSTANT integer := 1;
 	shape text;
 	mode text;
 	call text;
