@@ -1,6 +1,6 @@
 -- Orderings by time are right where rows share a time, also across the edge of a partition.
 \ir setup.psql
-SELECT plan(50);
+SELECT plan(51);
 
 -- Three rows to a tick, whose n falls as the ID rises.
 CREATE TABLE plain (id bigint UNIQUE, n integer);
@@ -42,7 +42,10 @@ FROM unnest('{plain, parts, with_default}'::text[]) AS source,
 				  'SELECT min(%2$s), max(%2$s) FROM %1$s']) AS pattern,
 	 format(pattern, source, call) AS statement;
 
-SET LOCAL snowflake.enable_id_ranges = on;
+CREATE INDEX ON early (snowflake_to_timestamp(id, 'twitter'), n);
+SELECT is(rows_of($$SELECT n FROM parts ORDER BY snowflake_to_timestamp(id, 'twitter'), n LIMIT 7$$, 'on'),
+		  '{(-2),(-1),(0),(-5),(-4),(-3),(-8)}', 'partitions that are each in order of a second key are still merged');
+
 SELECT matches(plan_of($$SELECT * FROM with_default ORDER BY snowflake_to_timestamp(id, 'twitter') LIMIT 1$$), '^Limit\n *-> +Merge Append',
 			   'a default partition is merged with the others');
 
