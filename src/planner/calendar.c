@@ -149,6 +149,7 @@ undo_mixed_types(Oid sibling, Oid subject_type, Edge edge)
 Edge
 calendar_undo(const FuncExpr *call, Node *subject, Edge edge)
 {
+	Oid sibling = call->funcid;
 	List *sides = age_sides(subject);
 
 	if (sides != NIL)
@@ -157,16 +158,16 @@ calendar_undo(const FuncExpr *call, Node *subject, Edge edge)
 
 		subject = list_nth(sides, subtracted ? 1 : 0);
 		edge.upper = edge.upper != subtracted;
-		edge.bound = call_make(call->funcid, "snowflake_internal_shift",
+		edge.bound = call_make(sibling, "snowflake_internal_shift",
 							   list_make4(list_nth(sides, subtracted ? 0 : 1), makeBoolConst(edge.upper, false),
 										  edge.bound, makeBoolConst(subtracted, false)));
 	}
 	else
-		edge = undo_mixed_types(call->funcid, exprType(subject), edge);
+		edge = undo_mixed_types(sibling, exprType(subject), edge);
 
 	for (const Step *step = find_step(subject); step != NULL; step = find_step(subject))
 	{
-		edge = undo_step(call->funcid, subject, step, edge);
+		edge = undo_step(sibling, subject, step, edge);
 		subject = argument(subject, step->value);
 	}
 	return edge;

@@ -162,12 +162,11 @@ id_ranges_rewrite_all_of(const Target *target, List *clauses)
 	foreach(cell, clauses)
 	{
 		Node *clause = lfirst(cell);
+		bool decodes = call_find_times(target, clause) != NIL;
 
-		if (call_find_times(target, clause) == NIL)
-			result = lappend(result, clause);
-		else if (!any_names_format(target, clause) || list_member(append_rewritten(NIL, target, clause), clause))
+		if (decodes && (!any_names_format(target, clause) || list_member(append_rewritten(NIL, target, clause), clause)))
 			result = append_rewritten(result, target, clause);
-		else if (table_is_parent(target) && !can_be_handed_down(target, clause))
+		else if (!decodes || (table_is_parent(target) && !can_be_handed_down(target, clause)))
 			result = lappend(result, clause);
 		else
 			immutable = lappend(immutable, clause);
