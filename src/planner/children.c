@@ -21,6 +21,7 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/children.h"
+#include "planner/default_partitions.h"
 #include "planner/id_ranges.h"
 #include "planner/other_uses.h"
 
@@ -66,29 +67,43 @@ find_reason(const Target *child, const RelOptInfo *parent, Node *condition)
 	return times == NIL ? NULL : linitial(times);
 }
 
+static RestrictInfo *
+with_clause(const RestrictInfo *original, Expr *clause)
+{
+	RestrictInfo *copy = palloc(sizeof(RestrictInfo));
+
+	*copy = *original;
+	copy->clause = clause;
+	return copy;
+}
+
 /* Called just before a child takes over its parent's conditions. */
 void
 children_mark_conditions(const Target *child)
 {
 	PlannerInfo *root = child->root;
 	RelOptInfo *parent = root->simple_rel_array[root->append_rel_array[child->varno]->parent_relid];
+	bool needs_protection;
 	ListCell *cell;
 
 	if (parent == NULL)
 		return;
+	needs_protection = parent->rtekind != RTE_RELATION && table_may_have_default_partition(child);
 	foreach(cell, parent->baserestrictinfo)
 	{
 		RestrictInfo *original = lfirst(cell);
-		FuncExpr *reason = find_reason(child, parent, (Node *) original->clause);
-		RestrictInfo *marked;
+		Expr *condition = original->clause;
+		FuncExpr *reason = find_reason(child, parent, (Node *) condition);
+		Expr *wrapper = NULL;
 
-		if (reason == NULL || call_is_of((Node *) original->clause, snowflake_internal_for_child))
+		if (call_is_of((Node *) condition, snowflake_internal_for_child))
 			continue;
-		marked = palloc(sizeof(RestrictInfo));
-		*marked = *original;
-		marked->clause = wrap(root, reason, original->clause, false);
-		if (marked->clause != NULL)
-			lfirst(cell) = marked;
+		if (needs_protection)
+			condition = (Expr *) default_partitions_protect(root, parent->relid, (Node *) condition);
+		if (reason != NULL)
+			wrapper = wrap(root, reason, condition, false);
+		if (wrapper != NULL || condition != original->clause)
+			lfirst(cell) = with_clause(original, wrapper != NULL ? wrapper : condition);
 	}
 }
 

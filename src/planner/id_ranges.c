@@ -27,6 +27,7 @@
 #include "utils/rel.h"
 
 #include "planner/children.h"
+#include "planner/default_partitions.h"
 #include "planner/foreign_limits.h"
 #include "planner/id_ranges.h"
 #include "planner/keyset.h"
@@ -157,11 +158,12 @@ id_ranges_rewrite_all_of(const Target *target, List *clauses)
 {
 	List *result = NIL;
 	List *immutable = NIL;
+	bool has_default = table_may_have_default_partition(target);
 	ListCell *cell;
 
 	foreach(cell, clauses)
 	{
-		Node *clause = lfirst(cell);
+		Node *clause = has_default ? default_partitions_protect(target->root, target->varno, lfirst(cell)) : lfirst(cell);
 		bool decodes = call_find_times(target, clause) != NIL;
 
 		if (decodes && (!any_names_format(target, clause) || list_member(append_rewritten(NIL, target, clause), clause)))

@@ -173,7 +173,7 @@ sub condition
 		(sub { comparison($time, $bound) }) x 4,
 		(sub { comparison(dated($time), $bound) }) x 6,
 		(sub { age($time, \@others) }, sub { keyset($alias, $time, \@others) }) x 2,
-		sub { pick("$alias.tenant = 1", "$alias.n % 3 = 0", "$time IS NOT NULL", "$time IS NULL") },
+		sub { pick("$alias.tenant = 1", "$alias.n % 3 = 0", "$alias.id IS NOT NULL", "$time IS NOT NULL", "$time IS NULL") },
 		sub { '(' . condition($alias, @others) . ') ' . pick('IS NOT TRUE', 'IS NULL') },
 		sub { 'NOT (' . condition($alias, @others) . ')' },
 		map { my $word = $_; sub { '(' . condition($alias, @others) . " $word " . condition($alias, @others) . ')' } } qw(AND AND OR OR));
