@@ -6,11 +6,11 @@ DATA = snowflake--1.0.sql
 DATA_built = snowflake--1.0--1.1.sql
 SCRIPTS_built = snowflake_check_fleet
 
-# A support function has to exist before the functions that name it.
-SUPPORT_SQL = src/sql/native/planner.sql
+# Support functions and types have to exist before the functions that name them.
+FIRST_SQL = src/sql/native/planner.sql src/sql/shared/types.sql
 sql_in = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/src/sql/$(1)/*.sql)))
-UPDATE_SQL = src/sql/update_begin.sql $(SUPPORT_SQL) $(filter-out $(SUPPORT_SQL),$(call sql_in,native)) \
-	$(call sql_in,shared) src/sql/update_end.sql
+UPDATE_SQL = src/sql/update_begin.sql $(FIRST_SQL) \
+	$(filter-out $(FIRST_SQL),$(call sql_in,native) $(call sql_in,shared)) src/sql/update_end.sql
 
 REGRESS = $(basename $(notdir $(sort $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=snowflake

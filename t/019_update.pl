@@ -53,7 +53,7 @@ SELECT count(*) FROM snowflake_create_partitions('events', '$year-01-01', '$year
 SELECT max(end_at) = '$year-01-03' FROM spans;
 INSERT INTO history TABLE health RETURNING node_id;
 CREATE TABLE public.legacy_$year (id serial PRIMARY KEY);
-SELECT count(*) FROM snowflake_convert('legacy_$year');
+SELECT count(*) FROM snowflake_convert('legacy_$year') s WHERE s ~ '^ALTER';
 INSERT INTO legacy_$year DEFAULT VALUES RETURNING id = snowflake_lastval();
 SQL
 	like(

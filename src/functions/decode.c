@@ -8,17 +8,21 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/array.h"
+#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "format/presets.h"
 #include "functions/call_format.h"
 
 PG_FUNCTION_INFO_V1(snowflake_to_timestamp);
 PG_FUNCTION_INFO_V1(snowflake_decode);
 PG_FUNCTION_INFO_V1(snowflake_from_timestamp);
 PG_FUNCTION_INFO_V1(snowflake_compose);
+PG_FUNCTION_INFO_V1(snowflake_internal_presets);
 
 Datum
 snowflake_to_timestamp(PG_FUNCTION_ARGS)
@@ -93,4 +97,11 @@ snowflake_compose(PG_FUNCTION_ARGS)
 					  "Spread the rows of one tick over several node IDs.");
 
 	PG_RETURN_INT64(format_pack(format, tick, node, sequence));
+}
+
+Datum
+snowflake_internal_presets(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_DATUM(DirectFunctionCall2Coll(regexp_split_to_array_no_flags, C_COLLATION_OID,
+											CStringGetTextDatum(PRESET_NAMES), CStringGetTextDatum(", ")));
 }

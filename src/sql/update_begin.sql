@@ -16,6 +16,14 @@ BEGIN
 	END IF;
 END $$;
 
+DROP FUNCTION @extschema@.snowflake_internal_missing_partitions(regclass, timestamptz, timestamptz, interval),
+	@extschema@.snowflake_internal_key_columns(regclass, name),
+	@extschema@.snowflake_internal_widening_blockers(regclass, name),
+	@extschema@.snowflake_internal_key_blockers(regclass, name, bigint),
+	@extschema@.snowflake_internal_convert_notes(regclass, name, bigint),
+	@extschema@.snowflake_internal_convert_steps(regclass, name),
+	@extschema@.snowflake_internal_convert_ddl(regclass, name);
+
 -- For update_end.sql, which has to tell the new functions from the old.
 SELECT pg_catalog.set_config('snowflake_update.old_functions', pg_catalog.array_agg(oid)::pg_catalog.text, true)
 FROM pg_catalog.pg_proc WHERE proname OPERATOR(pg_catalog.~) '^snowflake_';

@@ -127,6 +127,19 @@ SELECT partition AS today FROM snowflake_partitions('events') WHERE now() >= sta
 SELECT count(*) FROM :today;
 SQL
 
+is(run(<<'SQL'), "1\n50\n1", 'rows leave its default partition, and retention drops one');
+CREATE TABLE events_rest PARTITION OF events DEFAULT;
+INSERT INTO events SELECT generate_series(1, 50), snowflake_from_timestamp('2020-01-01');
+SELECT count(*) FROM snowflake_create_partitions('events', '2020-01-01', '2020-01-02', '1 day');
+SELECT count(*) FROM events_20200101;
+SELECT count(*) FROM snowflake_drop_partitions('events', '2020-01-02');
+SQL
+
+run(q{CREATE TABLE legacy (id bigserial PRIMARY KEY); SELECT create_distributed_table('legacy', 'id'); INSERT INTO legacy DEFAULT VALUES});
+like($coordinator->complaint("SELECT snowflake_convert('legacy')", 'shop'), qr/55000: .*undistribute_table/s, 'a distributed table is not converted');
+run(q{SELECT undistribute_table('legacy'); SELECT snowflake_convert('legacy'); SELECT create_distributed_table('legacy', 'id')});
+is(run('INSERT INTO legacy DEFAULT VALUES; SELECT count(*), max(id) > 1e18 FROM legacy', $workers[0]), '2|t', 'until it is, as the blocker says');
+
 my $added = create_node('worker3');
 run('SELECT citus_add_node(' . address($added) . ')');
 run($record_format);

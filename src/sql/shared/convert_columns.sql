@@ -1,63 +1,66 @@
--- The columns that a conversion concerns.
+-- The graph of the columns that a key's values reach.
 
--- The column to convert, or an error if the arguments name none.
-CREATE OR REPLACE FUNCTION snowflake_internal_key_name(tbl regclass, col name) RETURNS name
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+-- Foreign keys are found through pg_depend, since pg_constraint has no index on the referenced table.
+CREATE OR REPLACE FUNCTION snowflake_internal_next_columns(tbl regclass, col name)
+RETURNS TABLE (relation regclass, column_name name)
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 2 AS $$
 DECLARE
-	result name;
-BEGIN
-	IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
-		RAISE 'cannot convert %', tbl USING
-			ERRCODE = 'wrong_object_type', DETAIL = 'It is not a table.', HINT = 'Pass the name of an ordinary or partitioned table.';
-	END IF;
-
-	-- The exact name wins; else it is read as SQL would read it, quoted or not.
-	SELECT a.attname INTO result FROM pg_attribute a
-	WHERE a.attrelid = tbl AND a.attnum > 0 AND NOT a.attisdropped
-	  AND CASE WHEN col IS NULL THEN EXISTS (SELECT FROM pg_constraint c WHERE c.conrelid = tbl AND c.contype = 'p' AND c.conkey = ARRAY[a.attnum])
-			   ELSE a.attname IN (col, lower(btrim(col))) OR btrim(col) = '"' || replace(a.attname, '"', '""') || '"' END
-	ORDER BY a.attname <> col LIMIT 1;
-
-	IF result IS NULL THEN
-		RAISE 'table % has no %', tbl, coalesce('column ' || quote_ident(col), 'primary key of one column') USING
-			ERRCODE = CASE WHEN col IS NULL THEN 'invalid_parameter_value' ELSE 'undefined_column' END,
-			DETAIL = (SELECT format('Its columns are: %s.', string_agg(quote_ident(attname), ', ' ORDER BY attnum))
-					  FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped),
-			HINT = 'Name the column to convert as the second argument.';
-	END IF;
-	RETURN result;
-END $$;
-COMMENT ON FUNCTION snowflake_internal_key_name(regclass, name) IS 'internal: the column that a conversion is about';
-
--- A key, and every column that holds its values: through foreign keys, along
--- chains of them, and up and down partition and inheritance trees.  ALTER TYPE
--- goes to those that are not inherited, and recurses from there.
-CREATE OR REPLACE FUNCTION snowflake_internal_key_columns(tbl regclass, col name)
-RETURNS TABLE (relation regclass, column_name name, column_number smallint, column_type regtype,
-			   is_narrow boolean, is_inherited boolean, is_generated boolean)
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+	number CONSTANT smallint := (SELECT attnum FROM pg_attribute WHERE (attrelid, attname) = (tbl, col));
 BEGIN
 	RETURN QUERY
-	WITH RECURSIVE holder (relid, attname) AS (
-		SELECT tbl::oid, col
-		UNION
-		SELECT next.*
-		FROM holder h JOIN pg_attribute a ON (a.attrelid, a.attname) = (h.relid, h.attname), LATERAL (
-			SELECT c.conrelid, f.attname
-			FROM pg_constraint c, unnest(c.confkey, c.conkey) AS pair (referenced, referencing), pg_attribute f
-			WHERE c.contype = 'f' AND (c.confrelid, pair.referenced) = (a.attrelid, a.attnum)
-			  AND (f.attrelid, f.attnum) = (c.conrelid, pair.referencing)
-			UNION ALL
-			SELECT i.inhrelid, h.attname FROM pg_inherits i WHERE i.inhparent = h.relid
-			UNION ALL
-			SELECT i.inhparent, h.attname FROM pg_inherits i WHERE i.inhrelid = h.relid) AS next),
-	typed (relid, attname, base) AS (
-		SELECT h.*, a.atttypid FROM holder h JOIN pg_attribute a ON (a.attrelid, a.attname) = (h.relid, h.attname)
-		UNION ALL
-		SELECT y.relid, y.attname, t.typbasetype FROM typed y JOIN pg_type t ON t.oid = y.base AND t.typtype = 'd')
-	SELECT a.attrelid::regclass, a.attname, a.attnum, a.atttypid::regtype,
-		   y.base <> 'bigint'::regtype, a.attinhcount > 0, a.attgenerated <> ''
-	FROM typed y JOIN pg_type t ON t.oid = y.base AND t.typtype <> 'd'
-		 JOIN pg_attribute a ON (a.attrelid, a.attname) = (y.relid, y.attname);
+	WITH referencing AS MATERIALIZED (
+		SELECT (SELECT c FROM pg_constraint c WHERE c.oid = d.objid) AS fk
+		FROM pg_depend d
+		WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, tbl, number)
+		  AND (d.classid, d.deptype) = ('pg_constraint'::regclass, 'n'))
+	SELECT (fk).conrelid::regclass,
+		   (SELECT a.attname FROM pg_attribute a
+			WHERE (a.attrelid, a.attnum) = ((fk).conrelid, (fk).conkey[array_position((fk).confkey, number)]))
+	FROM referencing WHERE (fk).confrelid = tbl AND number = ANY ((fk).confkey)
+	UNION ALL
+	SELECT i.inhrelid::regclass, col FROM pg_inherits i WHERE i.inhparent = tbl
+	UNION ALL
+	SELECT i.inhparent::regclass, col
+	FROM pg_inherits i JOIN pg_attribute a ON (a.attrelid, a.attname) = (i.inhparent, col)
+	WHERE i.inhrelid = tbl;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_key_columns(regclass, name) IS 'internal: a key and the columns that hold its values';
+COMMENT ON FUNCTION snowflake_internal_next_columns(regclass, name) IS
+	'internal: the columns that reference this one, and the same column in its parents and children';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_holders(tables regclass[], keys name[])
+RETURNS SETOF snowflake_internal_holder
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN QUERY
+	WITH RECURSIVE named (tbl, col) AS (SELECT * FROM unnest(tables, keys)),
+	heir AS (
+		SELECT member, col FROM named, @extschema@.snowflake_internal_table_tree(tbl) AS member WHERE member <> tbl),
+	reached AS (
+		TABLE named
+		UNION
+		SELECT next.* FROM reached, @extschema@.snowflake_internal_next_columns(tbl, col) AS next),
+	placed AS (
+		SELECT tbl, col, (tbl, col) IN (TABLE named) AS is_named, (tbl, col) IN (TABLE heir) AS is_heir FROM reached)
+	SELECT tbl, a.attnum, col, a.atttypid::regtype, is_named AND NOT is_heir, is_named OR is_heir,
+		   a.atttypid = 'integer'::regtype
+		   OR @extschema@.snowflake_internal_base_type(a.atttypid::regtype) <> 'bigint'::regtype,
+		   a.attinhcount > 0, old.source = 'snowflake', old.expression
+	FROM placed,
+		 LATERAL (SELECT attnum, atttypid, attinhcount FROM pg_attribute
+				  WHERE (attrelid, attname) = (tbl, col) LIMIT 1) a,
+		 @extschema@.snowflake_internal_source(CASE WHEN is_named OR is_heir THEN tbl END, col) AS old;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_holders(regclass[], name[]) IS
+	'internal: these keys, and every column that holds their values';
+
+-- Looking a column up here takes the same time however many there are, and whatever the planner expects.
+CREATE OR REPLACE FUNCTION snowflake_internal_holder_map(holders snowflake_internal_holder[]) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN (
+		WITH by_table AS (
+			SELECT relation, jsonb_object_agg(column_name, is_narrow) AS columns FROM unnest(holders) GROUP BY relation)
+		SELECT coalesce(jsonb_object_agg(relation::oid, columns), '{}') FROM by_table);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_holder_map(snowflake_internal_holder[]) IS
+	'internal: the holders as {table''s OID: {column''s name: whether it is narrow}}';

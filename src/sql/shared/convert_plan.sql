@@ -1,108 +1,148 @@
--- The plan of a conversion, and running it.
+-- The plan of a conversion.  The graph of columns is worked out once, each convert_*.sql adds its findings, and
+-- they are worded last.
+--
+-- snowflake_internal_plan fixes the search_path for all the helpers below it.  They set none of their own, which
+-- would cost a fifth of the time.
 
--- The DDL, in order, each statement with what to know before running it.
-CREATE OR REPLACE FUNCTION snowflake_internal_convert_steps(tbl regclass, col name) RETURNS TABLE (statement text, note text)
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+-- Three IDs stand for the coming ones: two neighbours, and one with every low bit set.
+CREATE OR REPLACE FUNCTION snowflake_internal_id_findings(holders snowflake_internal_holder[], held jsonb,
+	may_run_code boolean)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
 DECLARE
-	alter_key CONSTANT text := format('ALTER TABLE %s ALTER COLUMN %I', tbl, col);
-	key record;
+	generator record;
+	next_id bigint;
+	ids bigint[];
 BEGIN
-	SELECT a.attnum, a.attidentity, pg_get_expr(d.adbin, d.adrelid) AS old_default INTO key
-	FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-	WHERE (a.attrelid, a.attname) = (tbl, col);
-
-	IF key.attidentity <> '' THEN
-		RETURN QUERY SELECT alter_key || ' DROP IDENTITY;', 'This drops the identity''s sequence, and GENERATED ALWAYS no longer refuses explicit IDs.';
+	SELECT * INTO generator FROM @extschema@.snowflake_internal_generator();
+	IF generator.problem IS NOT NULL THEN
+		RETURN NEXT ('no_generator'::text, NULL::regclass, NULL::oid, NULL::integer, ARRAY[generator.problem]);
 	END IF;
+	BEGIN
+		next_id := @extschema@.snowflake_from_timestamp(coalesce(generator.next_at, clock_timestamp()));
+	EXCEPTION WHEN OTHERS THEN
+		RETURN;		-- the format itself is the problem
+	END;
+	ids := ARRAY[next_id, next_id | 1, @extschema@.snowflake_from_timestamp(generator.next_at + interval '2s') - 1];
 
-	-- One statement for each table, so that it is rewritten once.
 	RETURN QUERY
-	SELECT format('ALTER TABLE %s %s;', k.relation,
-				  string_agg(format('ALTER COLUMN %I TYPE bigint', k.column_name), ', ' ORDER BY k.column_number)),
-		   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock: nobody can read or write it, or the tables that this key links it to, until the commit.',
-				  k.relation,
-				  (WITH RECURSIVE part (relid) AS (SELECT k.relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN part ON inhparent = relid)
-				   SELECT pg_size_pretty(sum(pg_relation_size(relid))) FROM part))
-	FROM @extschema@.snowflake_internal_key_columns(tbl, col) k
-	WHERE k.is_narrow AND NOT k.is_inherited
-	GROUP BY k.relation
-	ORDER BY k.relation <> tbl, k.relation::text;
-
-	IF key.old_default IN ('@extschema@.snowflake_id()'::regprocedure::text, '@extschema@.snowflake_nextval()'::regprocedure::text) THEN
-		RETURN;
-	END IF;
-	RETURN QUERY SELECT alter_key || ' SET DEFAULT @extschema@.snowflake_id();', 'The default was ' || key.old_default || '.';
-
-	-- Frameworks set an owned sequence to max(id), which would now overflow it.
-	RETURN QUERY
-	SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', s.oid::regclass), 'The sequence stays, for other tables that use it and for the way back.'
-	FROM pg_depend d JOIN pg_class s ON (d.classid, d.objid) = ('pg_class'::regclass, s.oid)
-	WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, tbl, key.attnum) AND d.deptype = 'a' AND s.relkind = 'S';
+	SELECT * FROM @extschema@.snowflake_internal_existing_id_findings(holders, next_id, generator.format_is_chosen,
+																	  may_run_code)
+	UNION ALL
+	SELECT f.* FROM unnest(holders) h, @extschema@.snowflake_internal_condition_findings(h, held, ids) f
+	WHERE (h.relation IN (SELECT @extschema@.snowflake_internal_tables_with_conditions())) IS TRUE
+	  AND h.relation NOT IN (SELECT @extschema@.snowflake_internal_chunks())
+	UNION ALL
+	SELECT f.* FROM unnest(holders) h, @extschema@.snowflake_internal_partition_findings(h, held, ids) f
+	WHERE NOT h.is_narrow AND NOT h.is_inherited AND (SELECT relkind = 'p' FROM pg_class WHERE oid = h.relation)
+	UNION ALL
+	SELECT * FROM @extschema@.snowflake_internal_domain_findings(holders, ids)
+	UNION ALL
+	SELECT *
+	FROM @extschema@.snowflake_internal_timescale_findings(held, @extschema@.snowflake_internal_serial_limit());
 END $$;
-COMMENT ON FUNCTION snowflake_internal_convert_steps(regclass, name) IS 'internal: the statements that convert a key';
+COMMENT ON FUNCTION snowflake_internal_id_findings(snowflake_internal_holder[], jsonb, boolean) IS
+	'internal: the findings that depend on which IDs will come';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_findings(holders snowflake_internal_holder[],
+	dependents snowflake_internal_dependent[], path name[], may_run_code boolean)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
+DECLARE
+	held CONSTANT jsonb := @extschema@.snowflake_internal_holder_map(holders);
+BEGIN
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_key_findings(holders, held);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_widening_findings(holders);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_dependent_findings(dependents, path);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_trial_findings(dependents, held);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_id_findings(holders, held, may_run_code);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_code_findings(holders);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_lookalike_findings(holders, held);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_citus_findings(holders);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_client_findings(holders, held);
+	RETURN QUERY SELECT * FROM @extschema@.snowflake_internal_lock_findings(holders, dependents, held);
+	RETURN QUERY
+	SELECT cause, NULL::regclass, NULL::oid, NULL::integer, NULL::text[]
+	FROM unnest('{drivers,prepared}'::text[]) AS cause
+	WHERE cause = 'drivers' OR EXISTS (SELECT FROM unnest(holders) WHERE is_narrow);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_findings(snowflake_internal_holder[], snowflake_internal_dependent[], name[],
+	boolean) IS
+	'internal: all that there is to say about a conversion';
+
+-- The path is the caller's search path.  The settings make definitions print in a form that any connection reads back
+-- alike, and keep every catalog lookup on an index, so that planning grows in step with the schema.
+CREATE OR REPLACE FUNCTION snowflake_internal_plan(tables regclass[], keys name[], path name[], may_run_code boolean)
+RETURNS SETOF snowflake_internal_line
+LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 1 SET standard_conforming_strings = on
+SET quote_all_identifiers = off SET array_nulls = on SET transform_null_equals = off
+SET enable_seqscan = off SET enable_mergejoin = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+	holders @extschema@.snowflake_internal_holder[];
+	dependents @extschema@.snowflake_internal_dependent[];
+	lines @extschema@.snowflake_internal_line[];
+BEGIN
+	BEGIN
+		holders := ARRAY(SELECT @extschema@.snowflake_internal_holders(tables, keys));
+		lines := ARRAY(SELECT @extschema@.snowflake_internal_table_lines(holders));
+		IF cardinality(lines) > 0 THEN
+			dependents := ARRAY(SELECT @extschema@.snowflake_internal_dependents(holders));
+			lines := ARRAY(SELECT @extschema@.snowflake_internal_finding_lines(
+						ARRAY(SELECT @extschema@.snowflake_internal_findings(holders, dependents, path, may_run_code))))
+					 || ARRAY(SELECT @extschema@.snowflake_internal_statement_lines(holders, dependents, lines));
+		END IF;
+		RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
+	EXCEPTION WHEN SQLSTATE 'SF000' THEN
+		RETURN QUERY SELECT * FROM unnest(lines);
+	END;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_plan(regclass[], name[], name[], boolean) IS
+	'internal: the plan for these keys, which is empty if they are converted already';
+
+-- The public functions keep the caller's search_path, and so use no operator and no unqualified name.
+CREATE OR REPLACE FUNCTION snowflake_convert_tables_plan(tables regclass[] DEFAULT NULL)
+RETURNS TABLE (step integer, kind text, object text, statement text, message text)
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+BEGIN
+	RETURN QUERY
+	SELECT p.ordinality::integer, p.kind, p.object, p.statement, p.message
+	FROM @extschema@.snowflake_internal_table_keys(tables) k,
+		 @extschema@.snowflake_internal_plan(k.relations, k.keys, pg_catalog.current_schemas(true), false)
+			 WITH ORDINALITY p
+	ORDER BY 1;
+END $$;
+COMMENT ON FUNCTION snowflake_convert_tables_plan(regclass[]) IS
+	'what converting these tables, or the whole database, would run, and what it would break';
+
+-- Programs run this plan's statements one by one, and a bare LOCK TABLE would fail outside a transaction.
+CREATE OR REPLACE FUNCTION snowflake_internal_standalone(line snowflake_internal_line) RETURNS text
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN CASE WHEN line.locks IS NULL THEN line.statement
+		ELSE format('DO %L;', 'BEGIN ' || line.statement || ' END') END;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_standalone(snowflake_internal_line) IS
+	'internal: a plan''s statement in a form that needs no transaction block';
 
 CREATE OR REPLACE FUNCTION snowflake_convert_plan(tbl regclass, col name DEFAULT NULL)
 RETURNS TABLE (step integer, statement text, blocker text, note text)
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	key CONSTANT name := @extschema@.snowflake_internal_key_name(tbl, col);
-	highest_id bigint;
-BEGIN
-	IF NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_convert_steps(tbl, key)) THEN
-		RETURN;
-	END IF;
-
-	IF has_column_privilege(tbl, key, 'SELECT') AND NOT row_security_active(tbl) AND EXISTS (
-		SELECT FROM @extschema@.snowflake_internal_key_columns(tbl, key) k
-		WHERE k.relation = tbl AND k.column_name = key AND (NOT k.is_narrow OR k.column_type IN ('smallint'::regtype, 'integer'::regtype)))
-	THEN
-		EXECUTE format('SELECT max(%I) FROM %s', key, tbl) INTO highest_id;
-	END IF;
-
-	RETURN QUERY
-	SELECT (row_number() OVER (ORDER BY part, n))::integer, lines.statement, lines.blocker, lines.note
-	FROM (
-		SELECT 1, n, NULL, b, NULL FROM @extschema@.snowflake_internal_key_blockers(tbl, key, highest_id) WITH ORDINALITY AS found (b, n)
-		UNION ALL
-		SELECT 2, n, NULL, b, NULL FROM @extschema@.snowflake_internal_widening_blockers(tbl, key) WITH ORDINALITY AS found (b, n)
-		UNION ALL
-		SELECT 3, n, NULL, NULL, w FROM @extschema@.snowflake_internal_convert_notes(tbl, key, highest_id) WITH ORDINALITY AS found (w, n)
-		UNION ALL
-		SELECT 4, s.ordinality, s.statement, NULL, s.note FROM @extschema@.snowflake_internal_convert_steps(tbl, key) WITH ORDINALITY s
-	) AS lines (part, n, statement, blocker, note)
-	ORDER BY 1;
-END $$;
-COMMENT ON FUNCTION snowflake_convert_plan(regclass, name) IS 'what converting a key to Snowflake IDs would run, and what stands in its way';
-
-CREATE OR REPLACE FUNCTION snowflake_internal_convert_ddl(tbl regclass, col name) RETURNS text[]
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	statements text[];
-	blockers text;
-BEGIN
-	SELECT coalesce(array_agg(statement ORDER BY step) FILTER (WHERE statement IS NOT NULL), '{}'), string_agg(blocker, E'\n' ORDER BY step)
-	INTO statements, blockers
-	FROM @extschema@.snowflake_convert_plan(tbl, col);
-
-	IF blockers IS NOT NULL THEN
-		RAISE 'cannot convert table % yet', tbl USING
-			ERRCODE = 'object_not_in_prerequisite_state', DETAIL = blockers,
-			HINT = 'Nothing was changed. Remove these blockers and try again; snowflake_convert_plan() shows the whole plan.';
-	END IF;
-	RETURN statements;
-END $$;
-COMMENT ON FUNCTION snowflake_internal_convert_ddl(regclass, name) IS 'internal: the statements of a plan, or an error if it is blocked';
-
--- This keeps the caller's search_path, which constraints, indexes and event
--- triggers may rely on, and so uses no operator and no unqualified name.
-CREATE OR REPLACE FUNCTION snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-	next_statement pg_catalog.text;
+	line @extschema@.snowflake_internal_line;
 BEGIN
-	FOREACH next_statement IN ARRAY @extschema@.snowflake_internal_convert_ddl(tbl, col) LOOP
-		EXECUTE next_statement;
-		RETURN NEXT next_statement;
+	step := 0;
+	FOR line IN
+		SELECT * FROM @extschema@.snowflake_internal_plan(
+			ARRAY[tbl], ARRAY[@extschema@.snowflake_internal_key_name(tbl, col)],
+			pg_catalog.current_schemas(true), false)
+	LOOP
+		step := step OPERATOR(pg_catalog.+) 1;
+		statement := @extschema@.snowflake_internal_standalone(line);
+		blocker := CASE WHEN line.kind OPERATOR(pg_catalog.=) 'blocker' THEN line.message END;
+		note := CASE WHEN blocker IS NULL THEN line.message END;
+		RETURN NEXT;
 	END LOOP;
 END $$;
-COMMENT ON FUNCTION snowflake_convert(regclass, name) IS 'convert a key, and all that references it, to Snowflake IDs';
+COMMENT ON FUNCTION snowflake_convert_plan(regclass, name) IS
+	'what converting a key to Snowflake IDs would run, and what stands in its way';

@@ -82,19 +82,15 @@ BEGIN
 			HINT = 'Pass a span in which IDs can be created.';
 	END IF;
 
-	IF @extschema@.snowflake_internal_format_is_private() THEN
-		RAISE WARNING 'the bounds of these partitions depend on a format that other connections may not have' USING
-			DETAIL = 'The format is set for this connection or role, and the database has recorded none.',
-			HINT = 'Record it with snowflake_advance(0).';
-	END IF;
+	PERFORM @extschema@.snowflake_internal_warn_of_private_format();
 END $$;
 COMMENT ON FUNCTION snowflake_internal_check_span(regclass, timestamptz, timestamptz, interval) IS
 	'internal: refuse a table or a span that can have no partitions by time';
 
 -- Locks the parent, so the answer holds until the transaction ends.
-CREATE OR REPLACE FUNCTION snowflake_internal_missing_partitions(parent regclass, start_at timestamptz,
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_gaps(parent regclass, start_at timestamptz,
 	end_at timestamptz, step interval)
-RETURNS TABLE (child text, statements text[])
+RETURNS TABLE (child text, statements text[], condition text)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
 	covered nummultirange;
@@ -123,12 +119,59 @@ BEGIN
 		SELECT ids, to_char(starts, CASE WHEN starts = date_trunc('day', starts) AND step >= interval '1 day'
 										 THEN '_YYYYMMDD' ELSE '_YYYYMMDD_HH24MISS' END) AS suffix
 		FROM dated)
-	SELECT ddl.child, ddl.statements
+	SELECT ddl.child, ddl.statements, @extschema@.snowflake_internal_id_condition(parent, ids)
 	FROM named, @extschema@.snowflake_internal_partition_ddl(parent, suffix, ids) AS ddl
 	ORDER BY ids;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_missing_partitions(regclass, timestamptz, timestamptz, interval) IS
+COMMENT ON FUNCTION snowflake_internal_partition_gaps(regclass, timestamptz, timestamptz, interval) IS
 	'internal: the partitions that a span lacks';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_warn_of_stuck_rows(child text, reason text) RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RAISE WARNING 'partition % was not created, because its rows cannot leave the default partition', child USING
+		DETAIL = reason,
+		HINT = 'The rows stay where they are. Move them yourself, or remove the cause, and call this again.';
+END $$;
+COMMENT ON FUNCTION snowflake_internal_warn_of_stuck_rows(text, text) IS
+	'internal: say why a partition is left out';
+
+-- While rows move, the parent is locked: a statement that had already chosen its partitions would miss them, or fail.
+-- That lock comes before any on the default partition, as it does for an insert.
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_work(parent regclass, start_at timestamptz,
+	end_at timestamptz, step interval)
+RETURNS TABLE (child text, statements text[], moves_rows boolean)
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	fallback regclass;
+	condition text;
+	obstacle text;
+BEGIN
+	FOR child, statements, condition IN
+		SELECT * FROM @extschema@.snowflake_internal_partition_gaps(parent, start_at, end_at, step)
+	LOOP
+		SELECT c.oid INTO fallback FROM pg_partitioned_table p JOIN pg_class c ON c.oid = p.partdefid
+		WHERE p.partrelid = parent AND c.relkind <> 'f';
+		moves_rows := @extschema@.snowflake_internal_has_rows(fallback, condition) IS TRUE;
+
+		IF moves_rows THEN
+			obstacle := @extschema@.snowflake_internal_move_obstacle(fallback, condition);
+			IF obstacle IS NULL THEN
+				EXECUTE format('LOCK TABLE ONLY %s, %s IN ACCESS EXCLUSIVE MODE', parent, fallback);
+				obstacle := @extschema@.snowflake_internal_move_obstacle(fallback, condition);
+			END IF;
+			IF obstacle IS NOT NULL THEN
+				PERFORM @extschema@.snowflake_internal_warn_of_stuck_rows(child, obstacle);
+				CONTINUE;
+			END IF;
+			statements := statements[:1] || @extschema@.snowflake_internal_move_ddl(fallback, child, condition)
+						  || statements[2:];
+		END IF;
+		RETURN NEXT;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_partition_work(regclass, timestamptz, timestamptz, interval) IS
+	'internal: the statements that make each missing partition, and move its rows there';
 
 -- This keeps the caller's search_path, which event triggers may rely on, and so uses no operator and no unqualified
 -- name.
@@ -136,17 +179,25 @@ CREATE OR REPLACE FUNCTION snowflake_create_partitions(parent regclass, start_at
 	step interval)
 RETURNS SETOF regclass LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-	child pg_catalog.text;
-	statements pg_catalog.text[];
+	missing record;
 	next_statement pg_catalog.text;
 BEGIN
-	FOR child, statements IN
-		SELECT * FROM @extschema@.snowflake_internal_missing_partitions(parent, start_at, end_at, step)
-	LOOP
-		FOREACH next_statement IN ARRAY statements LOOP
-			EXECUTE next_statement;
-		END LOOP;
-		RETURN NEXT child::pg_catalog.regclass;
+	FOR missing IN SELECT * FROM @extschema@.snowflake_internal_partition_work(parent, start_at, end_at, step) LOOP
+		BEGIN
+			FOREACH next_statement IN ARRAY missing.statements LOOP
+				EXECUTE next_statement;
+			END LOOP;
+			RETURN NEXT missing.child::pg_catalog.regclass;
+		EXCEPTION
+			-- ATTACH has found rows that came a moment ago, or that the caller cannot see.
+			WHEN check_violation THEN
+				PERFORM @extschema@.snowflake_internal_warn_of_stuck_rows(missing.child, SQLERRM);
+			WHEN integrity_constraint_violation OR insufficient_privilege OR object_in_use OR feature_not_supported THEN
+				IF NOT missing.moves_rows THEN
+					RAISE;
+				END IF;
+				PERFORM @extschema@.snowflake_internal_warn_of_stuck_rows(missing.child, SQLERRM);
+		END;
 	END LOOP;
 END $$;
 COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS

@@ -77,3 +77,15 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION snowflake_partitions(regclass) IS
 	'the span of creation times that each partition holds';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_warn_of_private_format() RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF @extschema@.snowflake_internal_format_is_private() THEN
+		RAISE WARNING 'the bounds of these partitions depend on a format that other connections may not have' USING
+			DETAIL = 'The format is set for this connection or role, and the database has recorded none.',
+			HINT = 'Record it with snowflake_advance(0).';
+	END IF;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_warn_of_private_format() IS
+	'internal: warn if other connections may read partitions'' bounds as other times';

@@ -1,0 +1,121 @@
+-- The locks of a conversion: which, in what order, how many, and taking them.
+
+-- Widening a column rebuilds its foreign keys, which locks the tables at their other ends.
+CREATE OR REPLACE FUNCTION snowflake_internal_rebuilt_constraints(holders snowflake_internal_holder[]) RETURNS SETOF oid
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN QUERY
+	SELECT DISTINCT objid FROM pg_depend
+	WHERE (classid, refclassid) = ('pg_constraint'::regclass, 'pg_class'::regclass)
+	  AND ((refobjid, refobjsubid) IN (
+			SELECT relation::oid, column_number::integer FROM unnest(holders) WHERE is_narrow)) IS TRUE;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_rebuilt_constraints(snowflake_internal_holder[]) IS
+	'internal: the constraints on the columns to widen';
+
+-- Tables are locked in the order of their OIDs, which is mostly the order in which applications fill them.  A parent's
+-- lock covers its children.  One that the caller may not lock is left to ALTER TABLE.
+CREATE OR REPLACE FUNCTION snowflake_internal_lock_line(holders snowflake_internal_holder[],
+	dependents snowflake_internal_dependent[])
+RETURNS SETOF snowflake_internal_line
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+	lock CONSTANT text := 'LOCK TABLE %s IN ACCESS EXCLUSIVE MODE;';
+BEGIN
+	RETURN QUERY
+	WITH touched (id) AS (
+		SELECT relation::oid FROM unnest(holders) WHERE is_narrow OR takes_default
+		UNION
+		SELECT relation::oid FROM unnest(dependents)
+		UNION
+		SELECT unnest((SELECT ARRAY[conrelid, confrelid] FROM pg_constraint WHERE oid = rebuilt))
+		FROM @extschema@.snowflake_internal_rebuilt_constraints(holders) AS rebuilt),
+	root AS (
+		SELECT id FROM touched
+		WHERE (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = id)
+		  AND has_table_privilege(id, 'UPDATE, DELETE, TRUNCATE')
+		  AND id NOT IN (SELECT inhrelid FROM pg_inherits WHERE (inhparent IN (TABLE touched)) IS TRUE))
+	SELECT 'statement', NULL, format(lock, string_agg(id::regclass::text, ', ' ORDER BY id)),
+		   'Nobody can read or write these tables until the commit.',
+		   -- A query locks a view before its tables.
+		   ARRAY(SELECT @extschema@.snowflake_internal_keep_owner(relation) FROM unnest(dependents) d
+				 WHERE (d.catalog, d.id) = ('pg_class'::regclass, relation) AND is_restorable ORDER BY depth DESC, d.id)
+		   || array_agg(format(lock, id::regclass) ORDER BY id)
+	FROM root HAVING count(*) > 0;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_lock_line(snowflake_internal_holder[], snowflake_internal_dependent[]) IS
+	'internal: the statement that locks every table of a conversion';
+
+-- Every object that is dropped or created stays locked until the commit.  A rewrite makes a second table with its row
+-- types and TOAST table, and a foreign key has four triggers, and is rebuilt once for each end.
+CREATE OR REPLACE FUNCTION snowflake_internal_lock_findings(holders snowflake_internal_holder[],
+	dependents snowflake_internal_dependent[], held jsonb)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+	each_connection CONSTANT integer := current_setting('max_locks_per_transaction')::integer;
+	connections CONSTANT integer := (
+		SELECT sum(current_setting(setting)::integer) FROM unnest(
+			'{max_connections,max_prepared_transactions,max_worker_processes,max_wal_senders}'::text[]) AS setting);
+	needed bigint;
+BEGIN
+	WITH widened AS (SELECT DISTINCT relation FROM unnest(holders) WHERE is_narrow),
+	cost (locks) AS (
+		SELECT 3 FROM unnest(holders) WHERE takes_default
+		UNION ALL
+		SELECT (SELECT CASE WHEN reltoastrelid = 0 THEN 4 ELSE 8 END FROM pg_class WHERE oid = relation) FROM widened
+		UNION ALL
+		SELECT (SELECT CASE WHEN held -> indrelid::text ?| ARRAY(
+					SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey))
+				THEN 2 ELSE 1 END)
+		FROM widened JOIN pg_index ON indrelid = relation
+		UNION ALL
+		SELECT (SELECT CASE contype WHEN 'f' THEN 10 ELSE 1 END FROM pg_constraint WHERE oid = rebuilt)
+		FROM @extschema@.snowflake_internal_rebuilt_constraints(holders) AS rebuilt
+		UNION ALL
+		SELECT CASE WHEN id = relation THEN 5 ELSE 1 END FROM unnest(dependents))
+	SELECT sum(locks) INTO needed FROM cost;
+
+	RETURN QUERY
+	SELECT CASE WHEN needed > 3 * each_connection * connections THEN 'no_lock_room' ELSE 'little_lock_room' END,
+		   NULL::regclass, NULL::oid, NULL::integer,
+		   ARRAY[needed, each_connection * connections, (needed / connections / 64 + 2) * 64]::text[]
+	WHERE needed > each_connection * connections;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_lock_findings(snowflake_internal_holder[], snowflake_internal_dependent[],
+	jsonb) IS
+	'internal: whether the server has room for the locks of a conversion';
+
+-- No order avoids deadlocks with every application: an INSERT locks its table before the one that it references, and
+-- a transaction often does the reverse.  So a lock that does not come at once makes this give all of them back, and
+-- wait for that one while it holds none.  The last attempt waits for each as the caller's lock_timeout allows.
+--
+-- This keeps the caller's search_path, which event triggers may rely on, and so uses no unqualified name.
+CREATE OR REPLACE FUNCTION snowflake_internal_take_locks(locks text[]) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
+DECLARE
+	attempts CONSTANT integer := 100;
+	patience CONSTANT pg_catalog.text := pg_catalog.current_setting('lock_timeout');
+	wanted pg_catalog.text := locks[1];
+	is_patient boolean;
+BEGIN
+	FOR attempt IN 1 .. attempts LOOP
+		BEGIN
+			is_patient := true;
+			EXECUTE wanted;
+			is_patient := attempt OPERATOR(pg_catalog.=) attempts;
+			PERFORM pg_catalog.set_config('lock_timeout', CASE WHEN is_patient THEN patience ELSE '50ms' END, true);
+			FOREACH wanted IN ARRAY locks LOOP
+				EXECUTE wanted;
+			END LOOP;
+			PERFORM pg_catalog.set_config('lock_timeout', patience, true);
+			RETURN;
+		EXCEPTION WHEN lock_not_available THEN
+			IF is_patient THEN
+				RAISE;
+			END IF;
+		END;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_take_locks(text[]) IS
+	'internal: run these statements that lock, without a deadlock';

@@ -1,0 +1,90 @@
+-- Other systems that have a say in a table: Citus, TimescaleDB, subscribers and Django.
+
+CREATE OR REPLACE FUNCTION snowflake_internal_citus_findings(holders snowflake_internal_holder[])
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED AS $$
+DECLARE
+	managed regclass[];
+BEGIN
+	IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+		EXECUTE format('SELECT array_agg(logicalrelid) FROM %I', 'pg_dist_partition') INTO managed;
+	END IF;
+
+	RETURN QUERY
+	SELECT 'citus_table', 'pg_class'::regclass, relation::oid, 0, NULL::text[] FROM unnest(holders)
+	WHERE (is_key OR is_narrow AND NOT is_inherited) AND (relation IN (SELECT unnest(managed))) IS TRUE;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_citus_findings(snowflake_internal_holder[]) IS
+	'internal: the tables to alter that Citus manages';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_hypertables()
+RETURNS TABLE (relation regclass, column_name name, chunk_ids bigint, is_compressed boolean, has_aggregates boolean)
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED ROWS 10 AS $$
+BEGIN
+	IF NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'timescaledb') THEN
+		RETURN;
+	END IF;
+
+	FOR relation, column_name, chunk_ids, is_compressed, has_aggregates IN
+		EXECUTE format($query$
+			SELECT c.oid::regclass, d.column_name, d.integer_interval, h.compression_enabled,
+				   (hypertable_schema, hypertable_name) IN (
+						SELECT a.hypertable_schema, a.hypertable_name FROM %1$I.continuous_aggregates a)
+			FROM %1$I.hypertables h
+				 JOIN %1$I.dimensions d USING (hypertable_schema, hypertable_name)
+				 JOIN pg_namespace n ON n.nspname = hypertable_schema
+				 JOIN pg_class c ON (c.relnamespace, c.relname) = (n.oid, hypertable_name)
+			$query$, 'timescaledb_information')
+	LOOP
+		RETURN NEXT;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_hypertables() IS
+	'internal: each dimension of each hypertable';
+
+-- TimescaleDB alters and bounds its chunks by itself.
+CREATE OR REPLACE FUNCTION snowflake_internal_chunks() RETURNS SETOF regclass
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS $$
+BEGIN
+	RETURN QUERY
+	SELECT i.inhrelid::regclass
+	FROM @extschema@.snowflake_internal_hypertables() h JOIN pg_inherits i ON i.inhparent = h.relation;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_chunks() IS
+	'internal: the chunks of all hypertables';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_timescale_findings(held jsonb, ids_a_day bigint)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS $$
+BEGIN
+	RETURN QUERY
+	WITH hypertable AS (
+		SELECT *, held -> relation::oid::text AS columns FROM @extschema@.snowflake_internal_hypertables())
+	SELECT 'short_chunks', 'pg_class'::regclass, relation::oid, 0,
+		   ARRAY[quote_ident(column_name), chunk_ids::text, quote_literal(relation::text), ids_a_day::text]
+	FROM hypertable WHERE columns ? column_name AND chunk_ids < ids_a_day / (24 * 60)
+	UNION ALL
+	SELECT 'fixed_hypertable', 'pg_class'::regclass, relation::oid, 0, NULL
+	FROM hypertable WHERE columns @? '$.* ? (@ == true)' AND (is_compressed OR has_aggregates);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_timescale_findings(jsonb, bigint) IS
+	'internal: the hypertables that would get a chunk a minute or more, or cannot be widened';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_client_findings(holders snowflake_internal_holder[], held jsonb)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED AS $$
+BEGIN
+	RETURN QUERY
+	SELECT 'published', p.tableoid::regclass, p.oid, 0,
+		   ARRAY[string_agg(t.relid::regclass::text, ', ' ORDER BY t.relid::regclass::text)]
+	FROM pg_publication p, pg_get_publication_tables(p.pubname::text) t
+	WHERE held -> t.relid::text @? '$.* ? (@ == true)'
+	GROUP BY p.tableoid, p.oid
+	UNION ALL
+	SELECT 'django_key', c.tableoid::regclass, c.oid, h.column_number::integer, NULL
+	FROM unnest(holders) h JOIN pg_class c ON c.oid = h.relation
+	WHERE h.is_key AND h.is_narrow
+	  AND c.relnamespace = ANY (ARRAY(SELECT relnamespace FROM pg_class WHERE relname = 'django_migrations'));
+END $$;
+COMMENT ON FUNCTION snowflake_internal_client_findings(snowflake_internal_holder[], jsonb) IS
+	'internal: the subscribers and models that may still take a column for an integer';

@@ -1,0 +1,118 @@
+-- Whether a definition is still valid once its columns are wider.
+--
+-- Nothing is altered to find out.  The definition goes into a WITH query that nothing reads, which PostgreSQL parses
+-- and never plans, behind other WITH queries that stand in for the widened tables and the views between.
+
+-- Literals become NULL, since reading one can run a domain's constraints.
+CREATE OR REPLACE FUNCTION snowflake_internal_with_stand_ins(query text, stand_ins jsonb) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+	token CONSTANT text := $re$(?:'[^']*')+|(?:"[^"]*"|[\w.])+\(?|[^'"\w.]+$re$;
+BEGIN
+	RETURN (
+		SELECT string_agg(CASE WHEN m[1] LIKE '''%' THEN 'NULL' ELSE coalesce(stand_ins ->> m[1], m[1]) END, '')
+		FROM regexp_matches(query, token, 'g') m);
+END $$;
+COMMENT ON FUNCTION snowflake_internal_with_stand_ins(text, jsonb) IS
+	'internal: a deparsed query with other names for some relations';
+
+-- Other errors come from what a stand-in lacks, such as a primary key to group by.
+CREATE OR REPLACE FUNCTION snowflake_internal_parse_error(query text, relations regclass[], held jsonb) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE AS $$
+DECLARE
+	stand_ins CONSTANT jsonb := (
+		SELECT jsonb_object_agg(oid::regclass::text, quote_ident(relname)) FROM pg_class WHERE oid = ANY (relations));
+	prelude text := '';
+	relation regclass;
+	body text;
+BEGIN
+	FOREACH relation IN ARRAY relations LOOP
+		body := @extschema@.snowflake_internal_with_stand_ins(rtrim(pg_get_viewdef(relation), ';'), stand_ins);
+		IF body IS NULL THEN
+			SELECT format('SELECT %s FROM %s', string_agg(
+					CASE WHEN held -> attrelid::text -> attname::text = 'true' THEN 'NULL::bigint AS ' ELSE '' END
+					|| quote_ident(attname), ', ' ORDER BY attnum), relation)
+			INTO body
+			FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped;
+		END IF;
+		prelude := prelude || format('%s AS (%s), ', stand_ins ->> relation::text, body);
+	END LOOP;
+
+	EXECUTE format('WITH %s snowflake_trial AS (%s) SELECT',
+				   prelude, @extschema@.snowflake_internal_with_stand_ins(query, coalesce(stand_ins, '{}')));
+	RAISE SQLSTATE 'SF000';		-- gives back the locks
+EXCEPTION
+	WHEN undefined_function OR ambiguous_function OR datatype_mismatch THEN
+		RETURN SQLERRM;
+	WHEN cannot_coerce THEN
+		-- A stand-in's whole row is wider than its table's row type, which will not be so.
+		RETURN CASE WHEN strpos(prelude || query, '.*') = 0 THEN SQLERRM END;
+	WHEN syntax_error_or_access_rule_violation OR feature_not_supported OR SQLSTATE 'SF000' THEN
+		RETURN NULL;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_parse_error(text, regclass[], jsonb) IS
+	'internal: the error of types that a query would have if the narrow holders were bigint';
+
+-- The depths are those of the views that are created again, by OID.
+CREATE OR REPLACE FUNCTION snowflake_internal_trial(query text, used regclass[], held jsonb, depths jsonb) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE AS $$
+DECLARE
+	relations regclass[];
+	complaint text;
+BEGIN
+	WITH RECURSIVE below (id) AS (
+		SELECT unnest(used)::oid
+		UNION
+		SELECT further::oid
+		FROM below, @extschema@.snowflake_internal_relations_used('pg_class'::regclass, id) AS further
+		WHERE depths ? id::text)
+	SELECT array_agg(id::regclass ORDER BY depths -> id::text NULLS FIRST) INTO relations
+	FROM below WHERE depths ? id::text OR held ? id::text;
+
+	complaint := @extschema@.snowflake_internal_parse_error(query, relations, held);
+	IF complaint IS NULL OR @extschema@.snowflake_internal_parse_error(query, relations, '{}'::jsonb) IS NOT NULL THEN
+		RETURN NULL;
+	END IF;
+	RETURN complaint;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_trial(text, regclass[], jsonb, jsonb) IS
+	'internal: the error that widening, and nothing else, would cause in a query';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_as_query(object snowflake_internal_dependent) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN CASE object.catalog
+		WHEN 'pg_policy'::regclass THEN (
+			SELECT format('SELECT %s FROM %s',
+						  concat_ws(', ', pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid)),
+						  object.relation)
+			FROM pg_policy WHERE oid = object.id)
+		WHEN 'pg_trigger'::regclass THEN (
+			SELECT format('SELECT %s FROM %s AS old, %2$s AS new',
+						  substring(pg_get_triggerdef(oid) FROM ' FOR EACH ROW WHEN (.*) EXECUTE FUNCTION '),
+						  object.relation)
+			FROM pg_trigger WHERE oid = object.id AND tgqual IS NOT NULL)
+		WHEN 'pg_class'::regclass THEN rtrim(pg_get_viewdef(object.id), ';')
+	END;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_as_query(snowflake_internal_dependent) IS
+	'internal: a query with the expressions of a view, a policy or a trigger';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_trial_findings(dependents snowflake_internal_dependent[], held jsonb)
+RETURNS SETOF snowflake_internal_finding
+LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE AS $$
+DECLARE
+	depths CONSTANT jsonb := (
+		SELECT coalesce(jsonb_object_agg(id, depth), '{}') FROM unnest(dependents)
+		WHERE (catalog, id) = ('pg_class'::regclass, relation) AND is_restorable);
+BEGIN
+	RETURN QUERY
+	SELECT 'needs_integer', d.catalog, d.id, 0, ARRAY[complaint]
+	FROM unnest(dependents) d,
+		 @extschema@.snowflake_internal_trial(
+			@extschema@.snowflake_internal_as_query(d),
+			ARRAY(SELECT @extschema@.snowflake_internal_relations_used(d.catalog, d.id)), held, depths) AS complaint
+	WHERE d.is_restorable AND complaint IS NOT NULL;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_trial_findings(snowflake_internal_dependent[], jsonb) IS
+	'internal: the dependent objects whose definitions would be refused after widening';

@@ -1,0 +1,148 @@
+-- What a plan calls a risk.  Each one is then seen to break, and each near miss to work.
+\ir setup.psql
+\ir convert_cases.psql
+SELECT plan(84);
+
+CREATE FUNCTION of_integer(n integer, other bigint DEFAULT 0) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
+CREATE FUNCTION of_either(n integer) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
+CREATE FUNCTION of_either(n bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
+CREATE TABLE audit (entry serial PRIMARY KEY, what text, narrow integer, wide bigint, short varchar(12), "Odd One" integer);
+\set insert 'INSERT INTO albums (title) VALUES (''new''); INSERT INTO tracks SELECT max(id), 1 FROM albums;'
+
+CREATE FUNCTION on_insert(body text) RETURNS text LANGUAGE sql AS $$
+	SELECT format('CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS %L; '
+				  'CREATE TRIGGER noted AFTER INSERT ON albums FOR EACH ROW EXECUTE FUNCTION f()',
+				  format('DECLARE n integer; w bigint; r record; BEGIN %s; RETURN NEW; END', body))
+$$;
+
+SELECT matches(concat(blockers, risks, ' / ', result),
+			   '^Function app.f\(\) \(run by trigger noted on app.albums\) .*app.albums.id meets ' || expected || '[^\n]* / (22|42)',
+			   'a trigger breaks: ' || replace(body, E'\n', ' '))
+FROM (VALUES
+	('INSERT INTO audit (what, narrow) VALUES (''a, b'', NEW.id)', 'column app.audit.narrow, of type integer'),
+	('INSERT INTO app.audit VALUES (DEFAULT, concat(1, 2), coalesce(NEW.id, OLD.id))', 'column app.audit.narrow'),
+	('insert into "audit" as a ("Odd One") select new.ID', 'column app.audit."Odd One"'),
+	('INSERT INTO audit (short) (SELECT NEW.id::text)', 'column app.audit.short, of type character varying\(12\)'),
+	('INSERT INTO audit (narrow) VALUES (CASE WHEN tg_op = ''DELETE'' THEN OLD.id ELSE NEW.id END)', 'column app.audit.narrow'),
+	('INSERT INTO audit DEFAULT VALUES; UPDATE audit SET what = ''x'', narrow = NEW.id', 'column app.audit.narrow'),
+	('w := NEW.id; INSERT INTO audit (narrow) VALUES (w)', 'column app.audit.narrow'),
+	('EXECUTE ''INSERT INTO audit (narrow) VALUES ($1)'' USING NEW.id', 'column app.audit.narrow'),
+	('EXECUTE $q$INSERT INTO audit (narrow) VALUES ($q$ || NEW.id || $q$)$q$', 'column app.audit.narrow'),
+	('n := NEW.id', 'n, which it declares as integer'),
+	(E'-- it''s a comment\nn = NEW.id + 1 /* and ; another */', 'n, which'),
+	('DECLARE k CONSTANT int4 := NEW.id; BEGIN NULL; END', 'k, which'),
+	('SELECT plays, max(id) INTO STRICT w, n FROM albums GROUP BY 1', 'n, which'),
+	('SELECT INTO w, n plays, a.id FROM albums a', 'n, which'),
+	('SELECT plays, id FROM albums INTO w, n', 'n, which'),
+	('UPDATE albums SET plays = 1 RETURNING id INTO n', 'n, which'),
+	('FOR n IN SELECT id FROM albums LOOP NULL; END LOOP', 'n, which'),
+	('FOR r IN SELECT id AS newest FROM albums LOOP n := r.newest; END LOOP', 'n, which'),
+	('DECLARE c CURSOR FOR SELECT id FROM albums; BEGIN OPEN c; FETCH c INTO n; END', 'n, which'),
+	('n := (SELECT max(id) FROM albums WHERE plays >= 0)', 'n, which'),
+	('PERFORM of_integer(NEW.id)', 'an argument of function app.of_integer\(integer,bigint\)'),
+	('IF app.of_integer(other => 1, n => NEW.id) THEN NULL; END IF', 'an argument of function app.of_integer'),
+	('PERFORM pg_advisory_xact_lock(1, NEW.id)', 'an argument of function pg_advisory_xact_lock\(integer,integer\)'),
+	('w := CAST(NEW.id AS int)', 'a cast to integer'),
+	('w := (to_jsonb(NEW) ->> ''id'')::integer', 'a cast to integer')
+) AS cases (body, expected), try_case(on_insert(body), '{albums}', :'insert');
+
+SELECT is(concat(blockers, risks, result), 'ok', 'a trigger works: ' || replace(body, E'\n', ' '))
+FROM unnest(ARRAY[
+	'INSERT INTO audit (wide, narrow) VALUES (NEW.id, NEW.plays)',
+	'INSERT INTO audit (what, wide, narrow) SELECT title, id, plays FROM albums WHERE id = NEW.id',
+	'INSERT INTO audit (narrow) SELECT count(id)::integer FROM albums',
+	'UPDATE audit SET narrow = narrow + 1 WHERE wide = NEW.id',
+	'UPDATE tracks SET length = n WHERE album = NEW.id',
+	'SELECT id, plays INTO w, n FROM albums',
+	'SELECT count(*) INTO n FROM tracks WHERE album = NEW.id',
+	'SELECT entry INTO n FROM audit',
+	'n := NEW.id % 16',
+	'n := CASE WHEN NEW.id > 5 THEN 1 ELSE 0 END',
+	'w := NULL; w := NEW.id; n := NULL',
+	'DECLARE k albums.id%TYPE := NEW.id; BEGIN NULL; END',
+	'PERFORM of_either(NEW.id), of_integer(1, NEW.id), pg_advisory_xact_lock(NEW.id)',
+	E'-- n := NEW.id; lastval()\nRAISE DEBUG ''n := id, or currval()''']) AS body,
+	try_case(on_insert(body), '{albums}', :'insert');
+
+SELECT matches(concat(blockers, risks, ' / ', result), '^' || expected || '[^\n]* / (22|42|55|P0)', 'breaks: ' || setup)
+FROM (VALUES
+	('CREATE FUNCTION f() RETURNS SETOF integer LANGUAGE sql AS ''SELECT id FROM albums;''', 'SELECT f()',
+	 'Function app.f\(\) .*albums.id meets its result, of type integer'),
+	('CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''INSERT INTO albums (plays) VALUES (1) RETURNING id''', 'SELECT f()',
+	 'Function app.f\(\) .*its result'),
+	('CREATE FUNCTION f() RETURNS TABLE (a text, b integer) LANGUAGE plpgsql AS ''BEGIN RETURN QUERY SELECT title, id FROM albums; END''',
+	 'SELECT f()', 'Function app.f\(\) .*its result'),
+	('CREATE FUNCTION f() RETURNS TABLE (album integer, length integer) LANGUAGE sql AS ''SELECT * FROM tracks''', 'SELECT f()',
+	 'Function app.f\(\) .*tracks.album meets parameter album'),
+	('CREATE TYPE pair AS (a text, b integer); CREATE FUNCTION f() RETURNS SETOF pair LANGUAGE sql AS ''SELECT title, id FROM albums''',
+	 'SELECT f()', 'Function app.f\(\) .*its result'),
+	('CREATE FUNCTION f(a albums) RETURNS integer LANGUAGE plpgsql AS ''BEGIN RETURN a.id; END''', 'SELECT f(albums) FROM albums',
+	 'Function app.f\(app.albums\) .*its result'),
+	('CREATE FUNCTION f(integer) RETURNS text LANGUAGE sql AS ''SELECT title FROM albums WHERE id = $1''', 'SELECT f(id) FROM albums',
+	 'Function app.f\(integer\) .*parameter \$1'),
+	('CREATE PROCEDURE f("Some IDs" integer[]) LANGUAGE sql AS ''DELETE FROM tracks t WHERE t.album = ANY ("Some IDs")''',
+	 'SELECT ARRAY[id]::integer[] FROM albums', 'Procedure app.f\(integer\[\]\) .*parameter "Some IDs"'),
+	('CREATE VIEW v AS SELECT id AS number FROM albums; CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''SELECT number FROM v''',
+	 'SELECT f()', 'Function app.f\(\) .*app.v.number meets its result'),
+	('CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS ''BEGIN CREATE TEMP TABLE t (n integer); INSERT INTO t (n) SELECT id FROM albums; END''',
+	 'SELECT f()', 'Function app.f\(\) .*n, which it declares'),
+	('ALTER TABLE albums ALTER id TYPE bigint; CREATE VIEW v AS SELECT id::integer AS n FROM albums', 'SELECT sum(n) FROM v',
+	 'View app.v .*a cast to integer'),
+	('CREATE RULE r AS ON INSERT TO tracks DO INSERT INTO audit (narrow) VALUES (NEW.album)', 'SELECT', 'Rule r on app.tracks .*audit.narrow'),
+	('CREATE POLICY p ON tracks USING (album = current_setting(''app.album'')::integer)', 'SELECT id::text::integer FROM albums',
+	 'Policy p on app.tracks .*a cast to integer'),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS ''INSERT INTO albums DEFAULT VALUES; SELECT lastval()''', 'DISCARD SEQUENCES; SELECT f()',
+	 'Function app.f\(\) calls lastval'),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$SELECT currval(''app.albums_id_seq''::regclass)$$', 'SELECT f()',
+	 'Function app.f\(\) uses the sequence of app.albums.id'),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$SELECT currval(pg_get_serial_sequence(''albums'', ''id''))$$',
+	 'SELECT 1 / (f() IS NOT NULL)::integer', 'Function app.f\(\) uses the sequence'),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS ''SELECT last_value FROM albums_id_seq''',
+	 'SELECT 1 / (f() = max(id))::integer FROM albums', 'Function app.f\(\) uses the sequence'),
+	('ALTER TABLE tracks ALTER album SET DEFAULT currval(''albums_id_seq'')', 'INSERT INTO tracks DEFAULT VALUES',
+	 'Column app.tracks.album uses the sequence'),
+	('CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN NEW.id := 7; RETURN NEW; END''; '
+	 'CREATE TRIGGER stamp BEFORE INSERT ON albums FOR EACH ROW EXECUTE FUNCTION f()', 'SELECT 1 / (id <> 7)::integer FROM albums',
+	 'Function app.f\(\) \(run by trigger stamp on app.albums\) assigns app.albums.id itself')
+) AS cases (setup, afterwards, expected), try_case(setup, '{albums}', :'insert' || afterwards);
+
+SELECT is(concat(blockers, risks, result), 'ok', 'works: ' || setup)
+FROM (VALUES
+	('CREATE FUNCTION f(n integer DEFAULT 1) RETURNS SETOF albums LANGUAGE sql AS ''SELECT * FROM albums WHERE plays < n LIMIT n'''),
+	('CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''SELECT id FROM albums; SELECT length FROM tracks JOIN albums ON id = album'''),
+	('CREATE TABLE other (id serial PRIMARY KEY); CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''SELECT o.id FROM other o, albums a'''),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$INSERT INTO audit DEFAULT VALUES; SELECT lastval() + currval(''audit_entry_seq'')$$'),
+	('CREATE SCHEMA other; CREATE TABLE other.albums (id integer); CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''SELECT id FROM other.albums''')
+) AS cases (setup), try_case(setup, '{albums}', :'insert' || 'SELECT f()');
+
+SELECT matches(blockers || risks, '^' || expected || '[^\n]*$', 'a risk: ' || setup)
+FROM (VALUES
+	('CREATE TABLE queue (album_id integer)', 'Column app.queue.album_id, of type integer, seems to hold IDs of app.albums.id'),
+	('CREATE TABLE queue ("lastAlbumId" smallint)', 'Column app.queue."lastAlbumId", of type smallint'),
+	('CREATE TABLE queue (album_ids integer[])', 'Column app.queue.album_ids, of type integer\[\]'),
+	('CREATE TABLE queue (id_album integer)', 'Column app.queue.id_album'),
+	('CREATE TABLE queue (album_id numeric(10))', 'Column app.queue.album_id, of type numeric\(10,0\)'),
+	('CREATE TABLE queue (album integer) PARTITION BY LIST (album); CREATE TABLE part PARTITION OF queue DEFAULT', 'Column app.queue.album,'),
+	('ALTER TABLE tracks ADD reissue_id integer REFERENCES albums; CREATE TABLE queue (reissue_id integer)', 'Column app.queue.reissue_id'),
+	('CREATE TABLE likes (subject_type text, subject_id integer)', 'Column app.likes.subject_id.* whichever table subject_type names'),
+	('CREATE TABLE django_migrations ()', 'Column app.albums.id lies beside django_migrations.*BigAutoField'),
+	('SET LOCAL client_min_messages = error; CREATE PUBLICATION p FOR TABLE tracks', 'Publication p sends app.tracks'),
+	('CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w; CREATE FOREIGN TABLE far () INHERITS (tracks) SERVER s',
+	 'Column app.far.album is widened here, but not on its foreign server'),
+	('ALTER TABLE albums ADD CHECK (of_either(id::bigint))', 'Constraint albums_id_check on app.albums uses function app.of_either\(bigint\)'),
+	('ALTER TABLE albums ADD CHECK (id < 1000000 OR title IS NULL)', 'Constraint albums_check on app.albums may refuse'),
+	('ALTER TABLE albums ADD CHECK (to_char(id, ''999999'') !~ ''#'')', 'Constraint albums_id_check on app.albums may refuse'),
+	('CREATE INDEX scaled ON albums ((id * 1000)) WHERE plays > 0', 'Index app.scaled may refuse'),
+	('CREATE POLICY p ON albums WITH CHECK (id < 1000000)', 'Policy p on app.albums may refuse')
+) AS cases (setup, expected), try_case(setup);
+
+SELECT is(blockers || risks, '', 'no risk: ' || setup)
+FROM unnest(ARRAY[
+	'CREATE TABLE queue (album_id bigint, album_count integer, albums integer, album char(2), album_ids text, paid integer)',
+	'CREATE TABLE other (id integer PRIMARY KEY); CREATE TABLE queue (album_id integer REFERENCES other, other_id integer)',
+	'CREATE TABLE photo_albums (id serial PRIMARY KEY); CREATE TABLE queue (photo_album_id integer)',
+	'CREATE SCHEMA other CREATE TABLE albums (id integer) CREATE TABLE queue (album_id integer)',
+	'CREATE TABLE django_migrations (); ALTER TABLE albums ALTER id TYPE bigint']) AS setup, try_case(setup);
+
+SELECT * FROM finish();
+ROLLBACK;
