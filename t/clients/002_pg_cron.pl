@@ -11,34 +11,29 @@ my ($libraries) = run_command([qw(pg_config --pkglibdir)]);
 plan skip_all => 'this PostgreSQL has no pg_cron' unless -f "$libraries/pg_cron.so";
 
 # With background workers, pg_cron connects to no host.
-my $node = Snowflake::Node->create(
-	'main',
-	clock => '@2030-01-01 12:00:00',
-	conf => "shared_preload_libraries = 'pg_cron'\ncron.use_background_workers = on");
+my $node = Snowflake::Node->create('main', real_clock => 1, conf => "shared_preload_libraries = 'pg_cron'\ncron.use_background_workers = on");
 $node->sql(example('docs/time.md', 'sql', $_)) for 'Partitions', 'After a missed job';
-$node->sql('INSERT INTO events DEFAULT VALUES; ' . example('docs/time.md', 'pgsql', 'Running both from pg_cron'));
+$node->sql(example('docs/time.md', 'pgsql', 'Running both from pg_cron'));
+$node->sql(<<'SQL');
+SELECT snowflake_create_partitions('events', now() - interval '40 days', now() - interval '38 days', '1 day');
+INSERT INTO events SELECT snowflake_from_timestamp(now() - days * interval '1 day') FROM unnest('{39,3,0}'::integer[]) AS days;
+SQL
 
-# Starts the server just before a job is due, and returns how the job ended.
-sub run_job_at
+# A restart stands in for the hour at which the job is due.
+sub run_job
 {
-	my ($time) = @_;
-	my $offset = $node->sql("SELECT round(extract(epoch FROM timestamptz '$time')) - 4") - time;
-	my $runs = "FROM cron.job_run_details WHERE end_time >= '$time'";
+	my ($name) = @_;
+	my $runs = "FROM cron.job_run_details JOIN cron.job USING (jobid) WHERE jobname = 'events: $name' AND end_time IS NOT NULL";
 
-	$node->restart('fast', sprintf '%+d', $offset);
+	$node->sql("SELECT cron.alter_job(jobid, schedule => '\@reboot', active => jobname = 'events: $name') FROM cron.job");
+	$node->restart;
 	$node->await("SELECT count(*) > 0 $runs");
-	return $node->sql("SELECT status $runs");
+	return $node->sql("SELECT DISTINCT status $runs");
 }
 
-my $homes = q{SELECT string_agg(tableoid::regclass::text, ' ' ORDER BY id) FROM events};
-my $span = q{SELECT min(start_at)::date, max(end_at)::date FROM snowflake_partitions('events')};
-$node->restart('fast', '@2030-02-03 12:00:00');
-$node->sql('INSERT INTO events DEFAULT VALUES');
-is($node->sql($homes), 'events_20300101 events_default', 'with no job for weeks, a row lands in the default partition');
-
-is(run_job_at('2030-02-05 03:00Z'), 'succeeded', 'the first job runs');
-is($node->sql($homes), 'events_20300101 events_20300203', 'and moves the row to its day');
-is(run_job_at('2030-02-05 03:30Z'), 'succeeded', 'the second job runs');
-is($node->sql("$homes; $span"), "events_20300203\n2030-01-06|2030-02-13", 'and leaves 30 days, and those to come');
+my $rows = q{SELECT count(*), count(*) FILTER (WHERE tableoid = 'events_default'::regclass) FROM events};
+is($node->sql($rows), '3|1', 'a row of a day that was missed is in the default partition');
+is(run_job('create') . q{ } . $node->sql($rows), 'succeeded 3|0', 'the first job moves it to its day');
+is(run_job('drop') . q{ } . $node->sql($rows), 'succeeded 2|0', 'and the second drops the row that has expired');
 
 done_testing();

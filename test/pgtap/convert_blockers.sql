@@ -101,6 +101,7 @@ FROM (VALUES
 
 	-- These two stand in for the catalogs of Citus and TimescaleDB.
 	('{albums}', 'UPDATE pg_extension SET extname = ''citus'' WHERE extname = ''plpgsql''; SET LOCAL allow_system_table_mods = on; '
+				 'CREATE TABLE pg_catalog.pg_dist_object (classid oid, objid oid); '
 				 'CREATE TABLE pg_catalog.pg_dist_partition AS SELECT ''tracks''::regclass AS logicalrelid', 'app.tracks is managed by Citus.*undistribute_table'),
 	('{albums}', 'UPDATE pg_extension SET extname = ''timescaledb'' WHERE extname = ''plpgsql''; CREATE SCHEMA timescaledb_information '
 				 'CREATE VIEW hypertables AS SELECT ''app''::name AS hypertable_schema, ''albums''::name AS hypertable_name, false AS compression_enabled '

@@ -1,18 +1,25 @@
 -- Other systems that have a say in a table: Citus, TimescaleDB, subscribers and Django.
 
+CREATE OR REPLACE FUNCTION snowflake_internal_citus_relations() RETURNS SETOF regclass
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS $$
+BEGIN
+	IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
+		RETURN QUERY EXECUTE format(
+			'SELECT logicalrelid FROM %I UNION SELECT objid::regclass FROM %I WHERE classid = $1',
+			'pg_dist_partition', 'pg_dist_object') USING 'pg_class'::regclass;
+	END IF;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_citus_relations() IS
+	'internal: the tables and sequences that Citus has passed on to its workers';
+
 CREATE OR REPLACE FUNCTION snowflake_internal_citus_findings(holders snowflake_internal_holder[])
 RETURNS SETOF snowflake_internal_finding
 LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED AS $$
-DECLARE
-	managed regclass[];
 BEGIN
-	IF EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') THEN
-		EXECUTE format('SELECT array_agg(logicalrelid) FROM %I', 'pg_dist_partition') INTO managed;
-	END IF;
-
 	RETURN QUERY
 	SELECT 'citus_table', 'pg_class'::regclass, relation::oid, 0, NULL::text[] FROM unnest(holders)
-	WHERE (is_key OR is_narrow AND NOT is_inherited) AND (relation IN (SELECT unnest(managed))) IS TRUE;
+	WHERE (is_key OR is_narrow AND NOT is_inherited)
+	  AND (relation IN (SELECT @extschema@.snowflake_internal_citus_relations())) IS TRUE;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_citus_findings(snowflake_internal_holder[]) IS
 	'internal: the tables to alter that Citus manages';

@@ -29,9 +29,9 @@ BEGIN
 			   'The default was ' || old_default || '.'
 		FROM new_default WHERE is_key
 		UNION ALL
-		-- Frameworks set an owned sequence to max(id), which would now overflow it.
+		-- Frameworks set an owned sequence to max(id), which would now overflow it.  Citus refuses to alter its own.
 		SELECT 4, true, sequence, format('ALTER SEQUENCE %s OWNED BY NONE;', sequence), NULL FROM owned
-		WHERE NOT is_identity)
+		WHERE NOT is_identity AND sequence NOT IN (SELECT @extschema@.snowflake_internal_citus_relations()))
 	SELECT 'statement', relation::text, statement, message, NULL::text[]
 	FROM line ORDER BY phase, NOT is_key, relation::text COLLATE "C", statement COLLATE "C";
 END $$;

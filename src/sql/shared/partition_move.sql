@@ -5,7 +5,7 @@ LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, p
 DECLARE
 	result boolean;
 BEGIN
-	EXECUTE format('SELECT EXISTS (SELECT FROM %s AS kept WHERE %s)', partition, condition) INTO result;
+	EXECUTE format('SELECT EXISTS (SELECT 1 FROM %s AS kept WHERE %s)', partition, condition) INTO result;
 	RAISE SQLSTATE 'SF000';		-- gives back the lock
 EXCEPTION
 	WHEN SQLSTATE 'SF000' THEN
@@ -45,7 +45,7 @@ BEGIN
 			FROM pg_constraint c WHERE c.contype = 'f' AND c.confrelid = ANY (members))
 		SELECT format('Rows of %s may reference them.', source) FROM reference
 		WHERE @extschema@.snowflake_internal_has_rows(target,
-				format('%s AND EXISTS (SELECT FROM %s AS other WHERE %s)', condition, source, link)) IS NOT FALSE
+				format('%s AND EXISTS (SELECT 1 FROM %s AS other WHERE %s)', condition, source, link)) IS NOT FALSE
 		UNION ALL
 		SELECT format('Publication %I would tell its subscribers to delete them.', p.pubname)
 		FROM pg_publication p, pg_get_publication_tables(p.pubname::text) t WHERE t.relid = ANY (members || ancestors)
