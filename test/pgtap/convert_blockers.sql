@@ -1,12 +1,18 @@
 -- What a plan blocks, and the near misses that it lets through.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(83);
+SELECT plan(85);
 SELECT snowflake_advance(0) IS NULL AS recorded \gset
 
 \set wide 'ALTER TABLE albums ALTER id TYPE bigint; ALTER TABLE tracks ALTER album TYPE bigint;'
 \set owned 'ALTER TABLE albums OWNER TO regress_owner; ALTER TABLE tracks OWNER TO regress_owner;'
 \set as_owner '; SET LOCAL ROLE regress_owner'
+SELECT $$
+	UPDATE pg_extension SET extname = 'timescaledb' WHERE extname = 'plpgsql';
+	CREATE SCHEMA timescaledb_information
+		CREATE VIEW chunks AS SELECT 'app'::name AS hypertable_schema, 'albums'::name AS hypertable_name, %L::boolean AS is_compressed
+		CREATE VIEW continuous_aggregates AS SELECT * FROM chunks WHERE false
+		CREATE VIEW dimensions AS SELECT *, 'id'::name AS column_name, %s::bigint AS integer_interval FROM chunks$$ AS hypertable \gset
 CREATE FUNCTION of_integer(integer) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
 
 SELECT matches(CASE WHEN starts_with(conversion, '55000 | cannot convert') AND strpos(conversion, blockers) > 0 THEN blockers END,
@@ -99,15 +105,12 @@ FROM (VALUES
 				 'CREATE VIEW v AS SELECT id, point(1, 1) IS DISTINCT FROM point(1, 2) AS d FROM albums; SET LOCAL search_path = app, public',
 	 'app.v .*Put schema ops on the search_path'),
 
-	-- These two stand in for the catalogs of Citus and TimescaleDB.
+	-- These stand in for the catalogs of Citus and TimescaleDB.
 	('{albums}', 'UPDATE pg_extension SET extname = ''citus'' WHERE extname = ''plpgsql''; SET LOCAL allow_system_table_mods = on; '
 				 'CREATE TABLE pg_catalog.pg_dist_object (classid oid, objid oid); '
 				 'CREATE TABLE pg_catalog.pg_dist_partition AS SELECT ''tracks''::regclass AS logicalrelid', 'app.tracks is managed by Citus.*undistribute_table'),
-	('{albums}', 'UPDATE pg_extension SET extname = ''timescaledb'' WHERE extname = ''plpgsql''; CREATE SCHEMA timescaledb_information '
-				 'CREATE VIEW hypertables AS SELECT ''app''::name AS hypertable_schema, ''albums''::name AS hypertable_name, false AS compression_enabled '
-				 'CREATE VIEW continuous_aggregates AS SELECT * FROM hypertables WHERE false '
-				 'CREATE VIEW dimensions AS SELECT hypertable_schema, hypertable_name, ''id''::name AS column_name, 100000::bigint AS integer_interval FROM hypertables',
-	 'hypertable .*set_chunk_time_interval\(''app.albums'', 362387865600000\)')
+	('{albums}', format(:'hypertable', false, 100000), 'hypertable .*set_chunk_time_interval\(''app.albums'', 362387865600000\)'),
+	('{albums}', format(:'hypertable', true, 1e15), 'hypertable with compressed chunks')
 ) AS cases (tables, setup, expected), try_case(setup, tables);
 
 SELECT matches(blockers, '^View app.v depends on', 'views that use each other are blocked')
@@ -116,6 +119,10 @@ FROM try_case('CREATE VIEW v AS SELECT id FROM albums; CREATE VIEW w AS TABLE v;
 SELECT CASE WHEN current_setting('server_version_num')::integer < 150000 THEN skip('row filters came with 15') ELSE (
 	SELECT matches(blockers, '^Publication relation app.albums in publication p depends on', 'a row filter is blocked')
 	FROM try_case('SET LOCAL client_min_messages = error; CREATE PUBLICATION p FOR TABLE albums WHERE (id > 0)')) END;
+
+SELECT matches(blockers || conversion, CASE WHEN current_setting('server_version_num')::integer < 180000 THEN '^ok$' ELSE '^Column app.u.id .*NOT NULL' END,
+			   'from 18 on, a child''s own NOT NULL is blocked')
+FROM try_case('CREATE TABLE u (PRIMARY KEY (id)) INHERITS (albums)');
 
 SELECT is(concat(blockers, risks, conversion, ' ', result), 'ok ok', 'passes: ' || setup)
 FROM (VALUES

@@ -47,7 +47,8 @@ CREATE TABLE credits (artist integer REFERENCES artists, album integer REFERENCE
 CREATE TABLE sales (id serial, day date DEFAULT '2026-01-01', artist integer REFERENCES artists, PRIMARY KEY (day, id)) PARTITION BY RANGE (day);
 CREATE TABLE sales_rest PARTITION OF sales DEFAULT;
 CREATE TABLE logs (id serial);
-CREATE TABLE logs_new (PRIMARY KEY (id)) INHERITS (logs);
+CREATE TABLE logs_new () INHERITS (logs);
+ALTER TABLE logs_new ADD PRIMARY KEY (id);
 CREATE TABLE fixed (id integer PRIMARY KEY);
 CREATE TABLE coded (id text PRIMARY KEY DEFAULT 'c' || nextval('runs'));
 CREATE TABLE packaged (id serial PRIMARY KEY);

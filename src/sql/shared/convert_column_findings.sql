@@ -52,6 +52,17 @@ BEGIN
 		FROM narrow n JOIN pg_attribute a ON (a.attrelid, a.attnum) = (n.relation, n.column_number)
 		WHERE n.is_inherited AND a.attinhcount > 1
 		UNION ALL
+		-- PostgreSQL 18 rebuilds the parent's NOT NULL under its name, and then refuses the child's under another.
+		SELECT 'own_not_null', n.relation, n.column_number, ARRAY[quote_ident(own.conname), quote_ident(above.conname)]
+		FROM narrow n
+			 JOIN pg_constraint own
+				 ON (own.conrelid, own.contype, own.conkey) = (n.relation, 'n', ARRAY[n.column_number])
+			 JOIN pg_inherits i ON i.inhrelid = n.relation
+			 JOIN pg_attribute a ON (a.attrelid, a.attname) = (i.inhparent, n.column_name)
+			 JOIN pg_constraint above
+				 ON (above.conrelid, above.contype, above.conkey) = (a.attrelid, 'n', ARRAY[a.attnum])
+		WHERE n.is_inherited AND own.conislocal AND own.coninhcount > 0 AND own.conname <> above.conname
+		UNION ALL
 		SELECT 'typed_table', relation, column_number, ARRAY[reloftype::regtype::text] FROM narrow WHERE reloftype <> 0
 		UNION ALL
 		SELECT 'stored_rows', relation, column_number, ARRAY[use]

@@ -8,6 +8,8 @@ BEGIN
 		'Make it a plain integer column first, or add a new bigint column and convert that.'
 	WHEN 'several_parents' THEN '%s cannot be widened: it is inherited from several tables. '
 		'Leave it one parent with NO INHERIT first.'
+	WHEN 'own_not_null' THEN '%s cannot be widened: it has a NOT NULL constraint of its own, %s. '
+		'With NO INHERIT, rename that to its parent''s name, %s, and then INHERIT again.'
 	WHEN 'typed_table' THEN '%s cannot be widened: the table is of type %s. Alter that type with CASCADE first.'
 	WHEN 'stored_rows' THEN '%s cannot be widened: column %s stores whole rows of the table. '
 		'Drop that column or change its type first.'
@@ -54,7 +56,7 @@ BEGIN
 		'less than a minute. Make that column a bigint if it is not, and call set_chunk_time_interval(%4$s, %5$s) for '
 		'a chunk a day.'
 	WHEN 'fixed_hypertable' THEN
-		'%s is a hypertable with compression or continuous aggregates, so its columns cannot be '
+		'%s is a hypertable with compressed chunks or continuous aggregates, so its columns cannot be '
 		'widened. Remove those, convert, and set them up again.'
 	WHEN 'no_generator' THEN 'Every insert would fail: %2$s. Call snowflake_id() to see the remedy.'
 	WHEN 'no_lock_room' THEN 'This takes about %2$s locks, and the server is sized for %3$s. '

@@ -34,11 +34,12 @@ BEGIN
 
 	FOR relation, column_name, chunk_ids, is_compressed, has_aggregates IN
 		EXECUTE format($query$
-			SELECT c.oid::regclass, d.column_name, d.integer_interval, h.compression_enabled,
+			SELECT c.oid::regclass, d.column_name, d.integer_interval,
+				   (hypertable_schema, hypertable_name) IN (
+						SELECT k.hypertable_schema, k.hypertable_name FROM %1$I.chunks k WHERE k.is_compressed),
 				   (hypertable_schema, hypertable_name) IN (
 						SELECT a.hypertable_schema, a.hypertable_name FROM %1$I.continuous_aggregates a)
-			FROM %1$I.hypertables h
-				 JOIN %1$I.dimensions d USING (hypertable_schema, hypertable_name)
+			FROM %1$I.dimensions d
 				 JOIN pg_namespace n ON n.nspname = hypertable_schema
 				 JOIN pg_class c ON (c.relnamespace, c.relname) = (n.oid, hypertable_name)
 			$query$, 'timescaledb_information')

@@ -63,10 +63,11 @@ BEGIN
 							  || ARRAY(SELECT @extschema@.snowflake_internal_attributes(object)))
 				WITH ORDINALITY AS s (statement, place)
 		UNION ALL
-		-- A partitioned table's ANALYZE covers its partitions.
+		-- A partitioned table's ANALYZE covers its partitions, and a hypertable's its chunks.
 		SELECT DISTINCT 6, 0, relation::text, 0, format('ANALYZE %s;', relation), NULL
 		FROM unnest(holders)
 		WHERE is_narrow AND (SELECT NOT (relispartition OR relkind = 'f') FROM pg_class WHERE oid = relation)
+		  AND relation NOT IN (SELECT @extschema@.snowflake_internal_chunks())
 		UNION ALL
 		SELECT 7, depth, identity, place, format(command, identity), NULL
 		FROM restored,
