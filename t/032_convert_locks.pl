@@ -83,6 +83,27 @@ SELECT snowflake_create_partitions('events', '2040-01-01', '2040-01-02', '1 day'
 SELECT snowflake_drop_partitions('events', now());
 SQL
 	'rows that stay are warned of');
+$node->sql(<<'SQL');
+CREATE TABLE users (id integer PRIMARY KEY);
+CREATE TABLE visits (id bigint DEFAULT snowflake_id(), user_id integer REFERENCES users) PARTITION BY RANGE (id);
+CREATE TABLE visits_rest PARTITION OF visits DEFAULT;
+CREATE TABLE visits_old PARTITION OF visits FOR VALUES FROM (0) TO (100);
+INSERT INTO visits DEFAULT VALUES;
+SQL
+answer($application, 'BEGIN; INSERT INTO visits VALUES (5)');
+begin_query($migration, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM snowflake_drop_partitions('visits', now())");
+await_patience();
+answer($application, 'COMMIT');
+like(answer($migration, 'COMMIT'), qr/^0.*visits_old is kept/s, 'retention keeps a serial row that its snapshot cannot see');
+
+$node->sql('DELETE FROM visits_old');
+for my $call ("create_partitions('visits', now(), now() + '2 days', '1 day')", "drop_partitions('visits', now())")
+{
+	answer($application, 'BEGIN; DELETE FROM users');
+	begin_query($migration, "SELECT count(*) > 0 FROM snowflake_$call");
+	await_patience();
+	is(answer($application, 'INSERT INTO visits DEFAULT VALUES; COMMIT') . answer($migration), 't', "no deadlock with snowflake_$call");
+}
 $_->quit for $application, $migration;
 
 $node->add_database('large');

@@ -1,7 +1,7 @@
 -- What a plan blocks, and the near misses that it lets through.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(85);
+SELECT plan(87);
 SELECT snowflake_advance(0) IS NULL AS recorded \gset
 
 \set wide 'ALTER TABLE albums ALTER id TYPE bigint; ALTER TABLE tracks ALTER album TYPE bigint;'
@@ -78,6 +78,10 @@ FROM (VALUES
 	('{albums}', 'CREATE VIEW v AS SELECT id AS n FROM albums; CREATE VIEW w AS SELECT current_date + n FROM v',
 	 'View app.w would not be valid.*date \+ bigint'),
 	('{albums}', 'CREATE VIEW v AS WITH RECURSIVE r (n) AS (SELECT 0 UNION SELECT id FROM albums, r) TABLE r', 'View app.v .*recursive'),
+	('{albums}', 'CREATE VIEW v AS SELECT a.id, a.title, array_agg(album) AS ids FROM albums a JOIN tracks ON album = a.id GROUP BY a.id; '
+				 'CREATE VIEW w AS SELECT title FROM v WHERE ids @> ARRAY[1]', 'View app.w .*bigint\[\] @> integer\[\]'),
+	('{albums,other.albums}', 'CREATE SCHEMA other CREATE TABLE albums (id serial PRIMARY KEY); '
+							  'CREATE VIEW v AS SELECT of_integer(a.id), b.id FROM albums a, other.albums b', 'View app.v would not be valid'),
 	('{albums}', 'CREATE VIEW v AS SELECT id::boolean FROM albums', 'View app.v .*cannot cast'),
 	('{albums}', 'CREATE POLICY p ON tracks USING (of_integer(album))', 'Policy p on app.tracks would not be valid'),
 	('{albums}', 'CREATE TRIGGER x BEFORE UPDATE ON albums FOR EACH ROW WHEN (of_integer(NEW.id)) '

@@ -1,12 +1,13 @@
 -- What a plan calls a risk.  Each one is then seen to break, and each near miss to work.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(84);
+SELECT plan(102);
 
 CREATE FUNCTION of_integer(n integer, other bigint DEFAULT 0) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
 CREATE FUNCTION of_either(n integer) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
 CREATE FUNCTION of_either(n bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
-CREATE TABLE audit (entry serial PRIMARY KEY, what text, narrow integer, wide bigint, short varchar(12), "Odd One" integer);
+CREATE TABLE audit (entry serial PRIMARY KEY, what text, narrow integer, wide bigint, short varchar(12), "Odd One" integer, list integer[]);
+CREATE TABLE history (number integer, title text, plays integer);
 \set insert 'INSERT INTO albums (title) VALUES (''new''); INSERT INTO tracks SELECT max(id), 1 FROM albums;'
 
 CREATE FUNCTION on_insert(body text) RETURNS text LANGUAGE sql AS $$
@@ -28,6 +29,15 @@ FROM (VALUES
 	('w := NEW.id; INSERT INTO audit (narrow) VALUES (w)', 'column app.audit.narrow'),
 	('EXECUTE ''INSERT INTO audit (narrow) VALUES ($1)'' USING NEW.id', 'column app.audit.narrow'),
 	('EXECUTE $q$INSERT INTO audit (narrow) VALUES ($q$ || NEW.id || $q$)$q$', 'column app.audit.narrow'),
+	('INSERT INTO audit SELECT 1, ''x'', NEW.id, 1', 'column app.audit.narrow'),
+	('INSERT INTO history VALUES (NEW.*)', 'column app.history.number'),
+	('INSERT INTO history SELECT * FROM albums', 'column app.history.number'),
+	('WITH m AS (UPDATE albums SET plays = 1 RETURNING *) INSERT INTO history SELECT * FROM m', 'column app.history.number'),
+	('INSERT INTO audit (short) VALUES (''INV-'' || NEW.id || ''x'')', 'column app.audit.short'),
+	('INSERT INTO audit DEFAULT VALUES; UPDATE audit SET list = list || NEW.id', 'column app.audit.list'),
+	('INSERT INTO audit DEFAULT VALUES; UPDATE audit SET list = array_append(list, NEW.id)', 'column app.audit.list'),
+	('w := 1 / (lpad(NEW.id::text, 8, ''0'') LIKE ''0%'')::integer', 'a function that cuts it'),
+	('w := NEW.id * 10', 'a multiplication'),
 	('n := NEW.id', 'n, which it declares as integer'),
 	(E'-- it''s a comment\nn = NEW.id + 1 /* and ; another */', 'n, which'),
 	('DECLARE k CONSTANT int4 := NEW.id; BEGIN NULL; END', 'k, which'),
@@ -57,6 +67,9 @@ FROM unnest(ARRAY[
 	'SELECT count(*) INTO n FROM tracks WHERE album = NEW.id',
 	'SELECT entry INTO n FROM audit',
 	'n := NEW.id % 16',
+	'INSERT INTO audit (what) VALUES (NEW.id || '': '' || NEW.plays || lpad(NEW.id::text, 20))',
+	'INSERT INTO audit (wide, what, narrow) SELECT NEW.*',
+	'PERFORM 1 AS _hex_ff, id _hex_00 FROM albums',
 	'n := CASE WHEN NEW.id > 5 THEN 1 ELSE 0 END',
 	'w := NULL; w := NEW.id; n := NULL',
 	'DECLARE k albums.id%TYPE := NEW.id; BEGIN NULL; END',
@@ -64,7 +77,7 @@ FROM unnest(ARRAY[
 	E'-- n := NEW.id; lastval()\nRAISE DEBUG ''n := id, or currval()''']) AS body,
 	try_case(on_insert(body), '{albums}', :'insert');
 
-SELECT matches(concat(blockers, risks, ' / ', result), '^' || expected || '[^\n]* / (22|42|55|P0)', 'breaks: ' || setup)
+SELECT matches(concat(blockers, risks, ' / ', result), '^' || expected || '[^\n]* / (2[23]|42|55)', 'breaks: ' || setup)
 FROM (VALUES
 	('CREATE FUNCTION f() RETURNS SETOF integer LANGUAGE sql AS ''SELECT id FROM albums;''', 'SELECT f()',
 	 'Function app.f\(\) .*albums.id meets its result, of type integer'),
@@ -73,7 +86,16 @@ FROM (VALUES
 	('CREATE FUNCTION f() RETURNS TABLE (a text, b integer) LANGUAGE plpgsql AS ''BEGIN RETURN QUERY SELECT title, id FROM albums; END''',
 	 'SELECT f()', 'Function app.f\(\) .*its result'),
 	('CREATE FUNCTION f() RETURNS TABLE (album integer, length integer) LANGUAGE sql AS ''SELECT * FROM tracks''', 'SELECT f()',
-	 'Function app.f\(\) .*tracks.album meets parameter album'),
+	 'Function app.f\(\) .*tracks.album meets its result'),
+	('CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN INSERT INTO audit (narrow) SELECT id FROM added; RETURN NULL; END''; '
+	 'CREATE TRIGGER x AFTER INSERT ON albums REFERENCING NEW TABLE AS added EXECUTE FUNCTION f()', 'SELECT', 'Function app.f\(\) .*audit.narrow'),
+	('ALTER TABLE albums ALTER id TYPE bigint, ADD code text GENERATED ALWAYS AS (lpad(id::text, 8, ''0'')) STORED UNIQUE',
+	 'INSERT INTO albums DEFAULT VALUES', 'Column app.albums.code .*cuts it'),
+	('CREATE VIEW v AS TABLE albums; ALTER VIEW v ALTER id SET DEFAULT nextval(''albums_id_seq'')',
+	 'INSERT INTO v DEFAULT VALUES; SELECT 1 / (min(id) > 1)::integer FROM v', 'Column app.v.id uses the sequence'),
+	('REVOKE EXECUTE ON FUNCTION snowflake_id FROM PUBLIC; GRANT INSERT ON albums TO regress_other',
+	 'SET LOCAL ROLE regress_other; INSERT INTO albums DEFAULT VALUES', 'Table app.albums takes inserts from regress_other'),
+	('ALTER TABLE tracks DISABLE TRIGGER ALL', 'INSERT INTO tracks VALUES (5)', 'Constraint tracks_album_fkey .*switched off'),
 	('CREATE TYPE pair AS (a text, b integer); CREATE FUNCTION f() RETURNS SETOF pair LANGUAGE sql AS ''SELECT title, id FROM albums''',
 	 'SELECT f()', 'Function app.f\(\) .*its result'),
 	('CREATE FUNCTION f(a albums) RETURNS integer LANGUAGE plpgsql AS ''BEGIN RETURN a.id; END''', 'SELECT f(albums) FROM albums',
@@ -143,6 +165,7 @@ FROM unnest(ARRAY[
 	'CREATE TABLE photo_albums (id serial PRIMARY KEY); CREATE TABLE queue (photo_album_id integer)',
 	'CREATE SCHEMA other CREATE TABLE albums (id integer) CREATE TABLE queue (album_id integer)',
 	'CREATE TABLE django_migrations (); ALTER TABLE albums ALTER id TYPE bigint']) AS setup, try_case(setup);
+SELECT is(risks, '', 'the extension''s own types and functions are no risk') FROM try_case('ALTER TABLE albums RENAME TO parts', '{parts}');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,6 +1,6 @@
 -- Partitions after a missed job, and retention.
 \ir setup.psql
-SELECT plan(30);
+SELECT plan(31);
 SET LOCAL client_min_messages = error;
 
 CREATE ROLE regress_owner;
@@ -64,6 +64,16 @@ SELECT is(made_with(setup), '08', 'rows stay after ' || setup) FROM unnest(ARRAY
 	'ALTER TABLE remarks OWNER TO CURRENT_USER',
 	'REVOKE DELETE ON rest FROM regress_owner']) AS setup;
 SELECT is(made(5, 8), '05 08', 'and move once the cause is gone');
+
+RESET ROLE;
+CREATE EXTENSION citext;
+SET LOCAL ROLE regress_owner;
+CREATE TABLE tagged (id bigint, tag citext, PRIMARY KEY (id, tag)) PARTITION BY RANGE (id);
+CREATE TABLE tagged_rest PARTITION OF tagged DEFAULT;
+CREATE TABLE mentions (id bigint, tag citext, FOREIGN KEY (id, tag) REFERENCES tagged ON DELETE CASCADE);
+INSERT INTO tagged VALUES (id_on(1), 'tea');
+INSERT INTO mentions VALUES (id_on(1), 'TEA');
+SELECT is_empty($$SELECT snowflake_create_partitions('tagged', '2026-03-01', '2026-03-02', '1 day')$$, 'a reference counts by its own operator');
 
 CREATE TABLE open_end (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE open_rest PARTITION OF open_end DEFAULT PARTITION BY HASH (id);

@@ -47,3 +47,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION snowflake_internal_serial_limit() IS
 	'internal: the ID below which IDs are taken to come from a sequence';
+
+CREATE OR REPLACE FUNCTION snowflake_internal_is_ours(home oid, own_name name) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN home = '@extschema@'::regnamespace AND starts_with(own_name, 'snowflake_');
+END $$;
+COMMENT ON FUNCTION snowflake_internal_is_ours(oid, name) IS
+	'internal: whether a function or a type is one of these';

@@ -2,7 +2,7 @@
 --
 -- This knows no catalog, and reads the words of code_words.sql.  A meeting is a list of these, joined by "|":
 --
---   a, t.a, $1   a column, a variable or a parameter      ::integer    a cast
+--   a, t.a, $1   a column, a variable or a parameter      ::integer    a cast, or ::_cut or ::_product
 --   t@a, t@2     the column that an INSERT fills          return@2     a column of the function's result
 --   f#           the result of a call                     f#2#3, f#a   the second of three arguments, or a named one
 --
@@ -30,7 +30,11 @@ LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
 	result text := replace(replace(fragment, ' is not distinct from ', ' = '), ' is distinct from ', ' = ');
 BEGIN
-	result := regexp_replace(result, $re$[^ ]+ ->>? '| [-+] [0-9]+(?= )$re$, '', 'g');
+	result := regexp_replace(result,
+		$re$[^ ]+ ->>? '| [-+] [0-9]+(?= )| &&& (?:0|'[^ ]+)(?= (?!&&&))| (?:0|'[^ ]+) &&&$re$, '', 'g');
+	IF result LIKE '% * %' THEN
+		result := regexp_replace(result, ' [*] (?:[5-9]|[1-9][0-9]+)(?= )(?! [.])', ' :: _product', 'g');
+	END IF;
 	RETURN replace(replace(result, ' :: ', '|::'), ' not in ', ' in ');
 END $$;
 COMMENT ON FUNCTION snowflake_internal_simplify(text) IS
@@ -89,6 +93,12 @@ DECLARE
 		UNION ALL
 		SELECT word FROM string_to_table(fragment, ' ') AS word WHERE strpos(word, '|') > 0);
 BEGIN
+	IF fragment LIKE '% &&& %' THEN
+		meetings := meetings || ARRAY(
+			SELECT m[1] || '|' || part
+			FROM regexp_matches(fragment, '([^ ]+) :?= ((?:[^ ]+ &&& )+[^ ]+)', 'g') m,
+				 string_to_table(m[2], ' &&& ') AS part);
+	END IF;
 	IF fragment ~ ' (select|returning|return|execute|fetch) ' THEN
 		meetings := meetings || ARRAY(SELECT @extschema@.snowflake_internal_list_meetings(fragment, gives_result));
 	END IF;
@@ -106,7 +116,9 @@ DECLARE
 		'in and or not on where having select return returning then else when if '
 		'elsif while from join lateral as query next set by perform using distinct union between default execute', ' ');
 	transparent CONSTANT text[] :=
-		string_to_array('coalesce nullif greatest least min max any all array array_agg unnest abs cast', ' ');
+		string_to_array(
+			'coalesce nullif greatest least min max any all array array_agg array_append array_prepend array_cat '
+			'unnest abs cast', ' ');
 	ending CONSTANT text := right(before, 600);
 	head CONSTANT text := split_part(ending, ' ', -2);
 	without_head CONSTANT text := left(before, -length(head) - 1);
@@ -135,6 +147,10 @@ BEGIN
 		items := @extschema@.snowflake_internal_list_values(regexp_replace(fragment, '([^ ]+) => ', $re$#\1|$re$, 'g'));
 	ELSE
 		items := @extschema@.snowflake_internal_list_values(fragment);
+	END IF;
+
+	IF head IN ('lpad', 'rpad', 'left') AND items[2] = ANY (ARRAY(SELECT generate_series(1, 18)::text)) THEN
+		meetings := meetings || (items[1] || '|::_cut');
 	END IF;
 
 	IF head ~ '^[a-z_][a-z0-9_.]*$' AND head <> ALL (keywords || transparent) AND fragment NOT LIKE ' case %' THEN

@@ -143,7 +143,11 @@ DECLARE
 	relations oid[] := nearby;
 	is_column boolean;
 BEGIN
-	IF word LIKE '::%' THEN
+	IF word = '::_cut' THEN
+		narrow := 'a function that cuts it to fewer than 19 digits';
+	ELSIF word = '::_product' THEN
+		narrow := 'a multiplication that overflows';
+	ELSIF word LIKE '::%' THEN
 		SELECT 'a cast to ' || min(format_type(oid, NULL)) INTO narrow FROM pg_type
 		WHERE typname = CASE WHEN word IN ('::integer', '::int') THEN 'int4' WHEN word = '::smallint' THEN 'int2'
 							 ELSE @extschema@.snowflake_internal_word_name(split_part(substr(word, 3), '.', -1)) END

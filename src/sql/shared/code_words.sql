@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION snowflake_internal_word(given text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
-	RETURN CASE WHEN given COLLATE "C" ~ '^[a-z_][a-z0-9_]*$' THEN given
+	RETURN CASE WHEN given COLLATE "C" ~ '^(?!_hex_)[a-z_][a-z0-9_]*$' THEN given
 				ELSE '_hex_' || encode(convert_to(given, getdatabaseencoding()), 'hex') END;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_word(text) IS
@@ -22,7 +22,7 @@ COMMENT ON FUNCTION snowflake_internal_word_name(text) IS
 	'internal: the name that a word stands for';
 
 -- Comments go.  A string that is a name, such as a sequence's, keeps a quote in front.  Where the code runs strings,
--- one that looks like SQL is read as code.  Any other becomes 0.
+-- one that looks like SQL is read as code.  Any other becomes 0.  Elsewhere, || becomes &&&.
 CREATE OR REPLACE FUNCTION snowflake_internal_words(code text, runs_strings boolean) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
@@ -36,16 +36,17 @@ BEGIN
 		WITH raw AS (SELECT m[1] COLLATE "C" AS text FROM regexp_matches(code, token, 'g') m),
 		word AS (
 			SELECT CASE
-				WHEN ascii(text) NOT IN (34, 36, 39, 45, 47, 124) AND right(text, 1) <> ''''
+				WHEN ascii(text) NOT IN (34, 36, 39, 45, 47, 124) AND right(text, 1) <> '''' AND text NOT ILIKE '_hex%'
 					AND text !~ $re$[^\x01-\x7f]$re$
 					THEN lower(text)
+				WHEN text = '||' AND NOT runs_strings THEN '&&&'
 				WHEN text ~ $re$^(--|/\*|\$\w*\$|\|)$re$ THEN NULL
 				WHEN text LIKE '"%"'
 					THEN @extschema@.snowflake_internal_word(replace(substr(left(text, -1), 2), '""', '"'))
 				WHEN text ~ is_name THEN '''' || @extschema@.snowflake_internal_words(btrim(text, ''''), false)
 				WHEN text LIKE '%''' AND runs_strings AND text ~* looks_like_sql
 					THEN @extschema@.snowflake_internal_words(
-						replace(substr(left(text, -1), strpos(text, '''') + 1), '''''', ''''), false)
+						replace(substr(left(text, -1), strpos(text, '''') + 1), '''''', ''''), true)
 				WHEN text LIKE '%''' THEN '0'
 				WHEN text ~ '^[-$/"]' THEN text
 				ELSE @extschema@.snowflake_internal_word(lower(text)) END AS text

@@ -81,7 +81,7 @@ BEGIN
 		SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s;', relation, attnum, attstattarget)
 		FROM pg_attribute WHERE attrelid = relation AND attstattarget >= 0
 		UNION ALL
-		SELECT format('ALTER MATERIALIZED VIEW %s CLUSTER ON %I;', i.indrelid::regclass, c.relname)
+		SELECT format('ALTER TABLE %s CLUSTER ON %I;', i.indrelid::regclass, c.relname)
 		FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE i.indexrelid = relation AND i.indisclustered;
 	ELSIF (SELECT relkind = 'm' FROM pg_class WHERE oid = relation) THEN
 		RETURN QUERY
@@ -97,7 +97,7 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_storage_settings(regclass) IS
-	'internal: the statements that tune a materialized view''s columns, or one of its indexes';
+	'internal: the statements that tune a materialized view''s columns, or an index';
 
 CREATE OR REPLACE FUNCTION snowflake_internal_attributes(object snowflake_internal_dependent) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$

@@ -12,7 +12,9 @@ DECLARE
 BEGIN
 	RETURN QUERY
 	WITH RECURSIVE statement AS MATERIALIZED (
-		SELECT text, number, ARRAY(
+		SELECT CASE WHEN text LIKE '%*%' THEN @extschema@.snowflake_internal_without_stars(text, scope, held)
+			ELSE text END AS text,
+			   number, ARRAY(
 			SELECT unnest((scope ->> word)::oid[])
 			FROM string_to_table(
 				CASE WHEN text LIKE '% returning %' THEN text ELSE replace(text, 'insert into ', '@') END, ' ') AS word
@@ -68,6 +70,13 @@ BEGIN
 		 JOIN pg_type t ON t.oid = a.type AND t.typrelid <> 0,
 		 unnest(ARRAY[@extschema@.snowflake_internal_word(a.name), '$' || place]) AS word
 	WHERE p.oid = routine AND word IS NOT NULL;
+	IF tables <> '{}' THEN
+		SELECT scope || jsonb_object_agg(@extschema@.snowflake_internal_word(name::text), tables::text) INTO scope
+		FROM (SELECT DISTINCT unnest(ARRAY[tgnewtable, tgoldtable]) FROM pg_trigger
+			  WHERE tgrelid = ANY (tables) AND tgfoid = routine
+			  UNION VALUES ('new'), ('old')) AS row_names (name)
+		WHERE name IS NOT NULL;
+	END IF;
 	used := ARRAY(SELECT unnest(value::oid[]) FROM jsonb_each_text(scope) UNION SELECT unnest(tables));
 
 	IF words ~ $re$\m(lastval|currval|nextval|setval|last_value|pg_get_serial_sequence)\M|\mnew\.$re$ THEN
@@ -78,23 +87,11 @@ BEGIN
 	END IF;
 
 	-- The entry "*" has the tables whose columns need no name in front.
-	scope := jsonb_build_object('', used::text, '*', CASE WHEN routine = 0 THEN tables END::text) || scope
-			 || CASE WHEN tables = '{}' THEN '{}' ELSE jsonb_build_object('new', tables::text, 'old', tables::text) END;
+	scope := jsonb_build_object('', used::text, '*', CASE WHEN routine = 0 THEN tables END::text) || scope;
 	variables := @extschema@.snowflake_internal_narrow_variables(routine, words);
 	RETURN QUERY
-	WITH overflow (holds, narrow) AS (
-		SELECT * FROM @extschema@.snowflake_internal_overflows(words, scope, variables, held,
-															   coalesce(language = 'sql', false))
-		UNION ALL
-		-- SELECT * names no column, so the result's columns are matched by their names.
-		SELECT meaning.holds, variables ->> word
-		FROM pg_proc p,
-			 unnest(p.proargnames, p.proargmodes) AS a (name, mode),
-			 @extschema@.snowflake_internal_word(a.name) AS word,
-			 @extschema@.snowflake_internal_column_meaning(used, word, held) AS meaning
-		WHERE p.oid = routine AND a.mode IN ('o', 't') AND variables ? word AND meaning.holds IS NOT NULL
-		  AND words ~ $re$(select |returning |\.)\*$re$)
-	SELECT 'overflow', ARRAY[string_agg(DISTINCT format('%s meets %s', holds, narrow), '; ')] FROM overflow
+	SELECT 'overflow', ARRAY[string_agg(DISTINCT format('%s meets %s', holds, narrow), '; ')]
+	FROM @extschema@.snowflake_internal_overflows(words, scope, variables, held, coalesce(language = 'sql', false))
 	HAVING count(*) > 0;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_code_risks(text, oid, oid, oid[], jsonb, jsonb) IS

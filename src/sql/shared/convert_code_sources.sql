@@ -65,6 +65,7 @@ BEGIN
 		   coalesce((TABLE by_function) -> p.oid::text ->> 0, '{}')::oid[], (TABLE by_function) -> p.oid::text ->> 1
 	FROM pg_proc p
 	WHERE p.oid >= 16384 AND p.prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
+	  AND NOT @extschema@.snowflake_internal_is_ours(p.pronamespace, p.proname)
 	  AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'));
 END $$;
 COMMENT ON FUNCTION snowflake_internal_routines(jsonb) IS
@@ -87,10 +88,12 @@ BEGIN
 		   CASE WHEN (object).id = (object).relation THEN '{}' ELSE ARRAY[(object).relation::oid] END
 	FROM dependent
 	UNION ALL
-	-- A table that only shares the sequence goes on counting.
-	SELECT 'pg_class'::regclass, adrelid, adnum::integer, pg_get_expr(adbin, adrelid), '{}'
+	-- A table that only shares the sequence goes on counting, but a view inserts into the converted one.
+	SELECT 'pg_class'::regclass, adrelid, adnum::integer, pg_get_expr(adbin, adrelid), ARRAY[adrelid]
 	FROM pg_attrdef
-	WHERE adbin::text ~ format(':funcid (%s|%s) ', 'currval'::regproc::oid, 'lastval'::regproc::oid);
+	WHERE adbin::text ~ format(':funcid (%s|%s) ', 'currval'::regproc::oid, 'lastval'::regproc::oid)
+	   OR held ? adrelid::text AND (strpos(adbin::text, ':varattno') > 0
+									OR (SELECT relkind = 'v' FROM pg_class WHERE oid = adrelid));
 END $$;
 COMMENT ON FUNCTION snowflake_internal_stored_code(jsonb, jsonb) IS
 	'internal: the views, rules, policies and defaults that have to do with the holders';

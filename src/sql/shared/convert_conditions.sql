@@ -58,7 +58,8 @@ END $$;
 COMMENT ON FUNCTION snowflake_internal_conditions(snowflake_internal_holder) IS
 	'internal: the expressions of a table that use this column';
 
--- Where rows are spread over children by ID, only the child that new IDs go to has to take them.
+-- Where rows are spread over children by ID, only the child that new IDs go to has to take them.  Under
+-- plain inheritance it is looked for among the newest.
 CREATE OR REPLACE FUNCTION snowflake_internal_goes_elsewhere(holder snowflake_internal_holder, held jsonb, ids bigint[])
 RETURNS boolean LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
 BEGIN
@@ -70,17 +71,18 @@ BEGIN
 
 	RETURN EXISTS (
 		WITH sibling_check AS MATERIALIZED (
-			SELECT c.conrelid::regclass AS tbl, pg_get_expr(c.conbin, c.conrelid) AS condition
+			SELECT c.conrelid::regclass AS tbl, c.conbin
 			FROM pg_inherits own
 				 JOIN pg_inherits sibling ON sibling.inhparent = own.inhparent AND sibling.inhrelid <> own.inhrelid
 				 JOIN pg_attribute a ON (a.attrelid, a.attname) = (sibling.inhrelid, holder.column_name)
 				 JOIN pg_constraint c
 					 ON (c.conrelid, c.contype, c.coninhcount, c.conkey) = (a.attrelid, 'c', 0, ARRAY[a.attnum])
-			WHERE own.inhrelid = holder.relation AND @extschema@.snowflake_internal_user_code(c.conbin::text) IS NULL
-			ORDER BY c.conrelid DESC)
+			WHERE own.inhrelid = holder.relation
+			ORDER BY c.conrelid DESC LIMIT 20)
 		SELECT FROM sibling_check
-		WHERE (@extschema@.snowflake_internal_verdict(condition, tbl, holder.column_name, held, ids)).verdict
-			  = 'accepts');
+		WHERE (@extschema@.snowflake_internal_verdict(
+			CASE WHEN @extschema@.snowflake_internal_user_code(conbin::text) IS NULL THEN pg_get_expr(conbin, tbl) END,
+			tbl, holder.column_name, held, ids)).verdict = 'accepts');
 END $$;
 COMMENT ON FUNCTION snowflake_internal_goes_elsewhere(snowflake_internal_holder, jsonb, bigint[]) IS
 	'internal: whether new IDs belong in another child of this table''s parent';

@@ -1,4 +1,4 @@
--- The locks of a conversion: which, in what order, how many, and taking them.
+-- The locks of a conversion: which, in what order, and how many.
 
 -- Widening a column rebuilds its foreign keys, which locks the tables at their other ends.
 CREATE OR REPLACE FUNCTION snowflake_internal_rebuilt_constraints(holders snowflake_internal_holder[]) RETURNS SETOF oid
@@ -85,37 +85,3 @@ END $$;
 COMMENT ON FUNCTION snowflake_internal_lock_findings(snowflake_internal_holder[], snowflake_internal_dependent[],
 	jsonb) IS
 	'internal: whether the server has room for the locks of a conversion';
-
--- No order avoids deadlocks with every application: an INSERT locks its table before the one that it references, and
--- a transaction often does the reverse.  So a lock that does not come at once makes this give all of them back, and
--- wait for that one while it holds none.  The last attempt waits for each as the caller's lock_timeout allows.
---
--- This keeps the caller's search_path, which event triggers may rely on, and so uses no unqualified name.
-CREATE OR REPLACE FUNCTION snowflake_internal_take_locks(locks text[]) RETURNS void
-LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
-DECLARE
-	attempts CONSTANT integer := 100;
-	patience CONSTANT pg_catalog.text := pg_catalog.current_setting('lock_timeout');
-	wanted pg_catalog.text := locks[1];
-	is_patient boolean;
-BEGIN
-	FOR attempt IN 1 .. attempts LOOP
-		BEGIN
-			is_patient := true;
-			EXECUTE wanted;
-			is_patient := attempt OPERATOR(pg_catalog.=) attempts;
-			PERFORM pg_catalog.set_config('lock_timeout', CASE WHEN is_patient THEN patience ELSE '50ms' END, true);
-			FOREACH wanted IN ARRAY locks LOOP
-				EXECUTE wanted;
-			END LOOP;
-			PERFORM pg_catalog.set_config('lock_timeout', patience, true);
-			RETURN;
-		EXCEPTION WHEN lock_not_available THEN
-			IF is_patient THEN
-				RAISE;
-			END IF;
-		END;
-	END LOOP;
-END $$;
-COMMENT ON FUNCTION snowflake_internal_take_locks(text[]) IS
-	'internal: run these statements that lock, without a deadlock';

@@ -83,6 +83,10 @@ BEGIN
 	WHEN 'calls_code' THEN
 		'%s uses %3$s, which the plan does not run. Make sure that it takes IDs of 19 digits in %2$s.'
 	WHEN 'may_refuse' THEN '%s may refuse Snowflake IDs in %s. Make sure that it takes IDs of 19 digits.'
+	WHEN 'no_execute' THEN
+		'%s takes inserts from %s, which may not call snowflake_id(). Grant it EXECUTE on that first.'
+	WHEN 'key_enabled' THEN '%s has its triggers switched off, and will be checked and enforced again. '
+		'Make it NOT VALID if rows may break it, and switch them off afterwards.'
 	WHEN 'foreign_table' THEN '%s is widened here, but not on its foreign server. Widen it there first.'
 	WHEN 'published' THEN '%s sends %s to subscribers, whose columns stay narrow. Widen them there first.'
 	WHEN 'django_key' THEN

@@ -81,6 +81,8 @@ COMMENT ON FUNCTION snowflake_internal_timescale_findings(jsonb, bigint) IS
 CREATE OR REPLACE FUNCTION snowflake_internal_client_findings(holders snowflake_internal_holder[], held jsonb)
 RETURNS SETOF snowflake_internal_finding
 LANGUAGE plpgsql STABLE STRICT PARALLEL RESTRICTED AS $$
+DECLARE
+	generator CONSTANT oid := '@extschema@.snowflake_id()'::regprocedure;
 BEGIN
 	RETURN QUERY
 	SELECT 'published', p.tableoid::regclass, p.oid, 0,
@@ -92,7 +94,17 @@ BEGIN
 	SELECT 'django_key', c.tableoid::regclass, c.oid, h.column_number::integer, NULL
 	FROM unnest(holders) h JOIN pg_class c ON c.oid = h.relation
 	WHERE h.is_key AND h.is_narrow
-	  AND c.relnamespace = ANY (ARRAY(SELECT relnamespace FROM pg_class WHERE relname = 'django_migrations'));
+	  AND c.relnamespace = ANY (ARRAY(SELECT relnamespace FROM pg_class WHERE relname = 'django_migrations'))
+	UNION ALL
+	SELECT 'no_execute', c.tableoid::regclass, c.oid, 0, ARRAY[@extschema@.snowflake_internal_role_name(e.grantee)]
+	FROM unnest(holders) h
+		 JOIN pg_class c ON c.oid = h.relation, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) e
+	WHERE NOT has_function_privilege('public', generator, 'EXECUTE')
+	  AND h.is_key AND e.privilege_type = 'INSERT' AND NOT has_function_privilege(e.grantee, generator, 'EXECUTE')
+	UNION ALL
+	SELECT 'key_enabled', 'pg_constraint'::regclass, tgconstraint, 0, NULL FROM pg_trigger
+	WHERE tgisinternal AND tgparentid = 0 AND tgenabled <> 'O'
+	  AND (tgconstraint IN (SELECT @extschema@.snowflake_internal_rebuilt_constraints(holders))) IS TRUE;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_client_findings(snowflake_internal_holder[], jsonb) IS
-	'internal: the subscribers and models that may still take a column for an integer';
+	'internal: what subscribers, models and roles would not be ready for';

@@ -63,6 +63,10 @@ BEGIN
 							  || ARRAY(SELECT @extschema@.snowflake_internal_attributes(object)))
 				WITH ORDINALITY AS s (statement, place)
 		UNION ALL
+		SELECT 5, 0, identity, place, statement, NULL
+		FROM @extschema@.snowflake_internal_rebuilt_settings(holders),
+			 unnest(statements) WITH ORDINALITY AS s (statement, place)
+		UNION ALL
 		-- A partitioned table's ANALYZE covers its partitions, and a hypertable's its chunks.
 		SELECT DISTINCT 6, 0, relation::text, 0, format('ANALYZE %s;', relation), NULL
 		FROM unnest(holders)

@@ -3,31 +3,43 @@
 -- Nothing is altered to find out.  The definition goes into a WITH query that nothing reads, which PostgreSQL parses
 -- and never plans, behind other WITH queries that stand in for the widened tables and the views between.
 
--- Literals become NULL, since reading one can run a domain's constraints.
-CREATE OR REPLACE FUNCTION snowflake_internal_with_stand_ins(query text, stand_ins jsonb) RETURNS text
+-- Literals become NULL, since reading one can run a domain's constraints.  A stand-in has no primary key, so a query
+-- that groups by one can be regrouped by all that it reads of that table.
+CREATE OR REPLACE FUNCTION snowflake_internal_with_stand_ins(query text, stand_ins jsonb, regroup boolean) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
 	token CONSTANT text := $re$(?:'[^']*')+|(?:"[^"]*"|[\w.])+\(?|[^'"\w.]+$re$;
-BEGIN
-	RETURN (
+	result text := (
 		SELECT string_agg(CASE WHEN m[1] LIKE '''%' THEN 'NULL' ELSE coalesce(stand_ins ->> m[1], m[1]) END, '')
 		FROM regexp_matches(query, token, 'g') m);
+	clause text;
+BEGIN
+	FOR clause IN SELECT DISTINCT m[1] FROM regexp_matches(result, $re$GROUP BY [^\n]*$re$, 'g') m WHERE regroup LOOP
+		result := replace(result, clause, concat('GROUP BY ', (
+			SELECT string_agg(DISTINCT m[1] || m[2] || ', ', '')
+			FROM regexp_matches(result, $re$((?:\w+|"[^"]+")\.)(\w+|"[^"]+")$re$, 'g') m
+			WHERE strpos(clause, ' ' || m[1]) > 0), substr(clause, 10)));
+	END LOOP;
+	RETURN result;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_with_stand_ins(text, jsonb) IS
+COMMENT ON FUNCTION snowflake_internal_with_stand_ins(text, jsonb, boolean) IS
 	'internal: a deparsed query with other names for some relations';
 
--- Other errors come from what a stand-in lacks, such as a primary key to group by.
-CREATE OR REPLACE FUNCTION snowflake_internal_parse_error(query text, relations regclass[], held jsonb) RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE AS $$
+-- Other errors come from what a stand-in lacks, such as system columns.
+CREATE OR REPLACE FUNCTION snowflake_internal_parse_error(query text, relations regclass[], held jsonb,
+	regroup boolean)
+RETURNS text LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE AS $$
 DECLARE
 	stand_ins CONSTANT jsonb := (
-		SELECT jsonb_object_agg(oid::regclass::text, quote_ident(relname)) FROM pg_class WHERE oid = ANY (relations));
+		SELECT jsonb_object_agg(oid::regclass::text, quote_ident(concat(nullif(namesake, 1), relname)))
+		FROM (SELECT oid, relname, row_number() OVER (PARTITION BY relname ORDER BY oid) AS namesake
+			  FROM pg_class WHERE oid = ANY (relations)) AS named);
 	prelude text := '';
 	relation regclass;
 	body text;
 BEGIN
 	FOREACH relation IN ARRAY relations LOOP
-		body := @extschema@.snowflake_internal_with_stand_ins(rtrim(pg_get_viewdef(relation), ';'), stand_ins);
+		body := @extschema@.snowflake_internal_with_stand_ins(rtrim(pg_get_viewdef(relation), ';'), stand_ins, regroup);
 		IF body IS NULL THEN
 			SELECT format('SELECT %s FROM %s', string_agg(
 					CASE WHEN held -> attrelid::text -> attname::text = 'true' THEN 'NULL::bigint AS ' ELSE '' END
@@ -39,18 +51,20 @@ BEGIN
 	END LOOP;
 
 	EXECUTE format('WITH %s snowflake_trial AS (%s) SELECT',
-				   prelude, @extschema@.snowflake_internal_with_stand_ins(query, coalesce(stand_ins, '{}')));
+				   prelude, @extschema@.snowflake_internal_with_stand_ins(query, coalesce(stand_ins, '{}'), regroup));
 	RAISE SQLSTATE 'SF000';		-- gives back the locks
 EXCEPTION
 	WHEN undefined_function OR ambiguous_function OR datatype_mismatch THEN
 		RETURN SQLERRM;
+	WHEN grouping_error THEN
+		RETURN @extschema@.snowflake_internal_parse_error(query, relations, held, nullif(true, regroup));
 	WHEN cannot_coerce THEN
 		-- A stand-in's whole row is wider than its table's row type, which will not be so.
 		RETURN CASE WHEN strpos(prelude || query, '.*') = 0 THEN SQLERRM END;
 	WHEN syntax_error_or_access_rule_violation OR feature_not_supported OR SQLSTATE 'SF000' THEN
 		RETURN NULL;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_parse_error(text, regclass[], jsonb) IS
+COMMENT ON FUNCTION snowflake_internal_parse_error(text, regclass[], jsonb, boolean) IS
 	'internal: the error of types that a query would have if the narrow holders were bigint';
 
 -- The depths are those of the views that are created again, by OID.
@@ -69,8 +83,9 @@ BEGIN
 	SELECT array_agg(id::regclass ORDER BY depths -> id::text NULLS FIRST) INTO relations
 	FROM below WHERE depths ? id::text OR held ? id::text;
 
-	complaint := @extschema@.snowflake_internal_parse_error(query, relations, held);
-	IF complaint IS NULL OR @extschema@.snowflake_internal_parse_error(query, relations, '{}'::jsonb) IS NOT NULL THEN
+	complaint := @extschema@.snowflake_internal_parse_error(query, relations, held, false);
+	IF complaint IS NULL
+		OR @extschema@.snowflake_internal_parse_error(query, relations, '{}'::jsonb, false) IS NOT NULL THEN
 		RETURN NULL;
 	END IF;
 	RETURN complaint;

@@ -157,7 +157,7 @@ BEGIN
 		IF moves_rows THEN
 			obstacle := @extschema@.snowflake_internal_move_obstacle(fallback, condition);
 			IF obstacle IS NULL THEN
-				EXECUTE format('LOCK TABLE ONLY %s, %s IN ACCESS EXCLUSIVE MODE', parent, fallback);
+				PERFORM @extschema@.snowflake_internal_lock_family(parent, 'SHARE ROW EXCLUSIVE');
 				obstacle := @extschema@.snowflake_internal_move_obstacle(fallback, condition);
 			END IF;
 			IF obstacle IS NOT NULL THEN

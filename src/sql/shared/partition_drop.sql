@@ -10,6 +10,7 @@ DECLARE
 	is_serial text;
 	may_have_serial_rows boolean;
 	has_serial_rows boolean;
+	is_locked boolean := false;
 BEGIN
 	IF num_nulls(parent, older_than, detach_only) > 0 THEN
 		RAISE 'cannot drop partitions with a NULL argument' USING
@@ -34,10 +35,14 @@ BEGIN
 		IF may_have_serial_rows THEN
 			has_serial_rows := @extschema@.snowflake_internal_has_rows(child, is_serial);
 		END IF;
-		-- With the lock, no such row can arrive after the second look.
+		IF NOT has_serial_rows AND NOT is_locked THEN
+			PERFORM @extschema@.snowflake_internal_lock_family(parent, 'ACCESS EXCLUSIVE');
+			is_locked := true;
+		END IF;
+		-- With the lock, no such row can arrive after a second look, which an old snapshot cannot take.
 		IF may_have_serial_rows AND NOT has_serial_rows THEN
-			EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', parent);
-			has_serial_rows := @extschema@.snowflake_internal_has_rows(child, is_serial);
+			has_serial_rows := CASE WHEN current_setting('transaction_isolation') LIKE 'read%'
+									THEN @extschema@.snowflake_internal_has_rows(child, is_serial) END;
 		END IF;
 
 		IF NOT has_serial_rows THEN
@@ -49,7 +54,8 @@ BEGIN
 			RETURN NEXT;
 		ELSE
 			RAISE WARNING 'partition % is kept', child USING
-				DETAIL = CASE WHEN has_serial_rows THEN 'It has' ELSE 'You cannot see all its rows, and it may have' END
+				DETAIL = CASE WHEN has_serial_rows THEN
+					'It has' ELSE 'This transaction cannot see all its rows, and it may have' END
 						 || ' rows from the epoch''s first day. Those have serial IDs, which do not tell their age.',
 				HINT = 'If they have expired too, drop the partition yourself.';
 		END IF;

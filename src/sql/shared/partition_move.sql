@@ -38,8 +38,10 @@ BEGIN
 	RETURN (
 		WITH reference AS MATERIALIZED (
 			SELECT c.conrelid::regclass AS source, c.confrelid::regclass AS target, (
-				SELECT string_agg(format('other.%I = kept.%I', f.attname, k.attname), ' AND ')
-				FROM unnest(c.conkey, c.confkey) AS pair (referencing, referenced)
+				SELECT string_agg(format('kept.%I OPERATOR(%s.%s) other.%I',
+										 k.attname, o.oprnamespace::regnamespace, o.oprname, f.attname), ' AND ')
+				FROM unnest(c.conkey, c.confkey, c.conpfeqop) AS pair (referencing, referenced, equality)
+					 JOIN pg_operator o ON o.oid = equality
 					 JOIN pg_attribute f ON (f.attrelid, f.attnum) = (c.conrelid, referencing)
 					 JOIN pg_attribute k ON (k.attrelid, k.attnum) = (c.confrelid, referenced)) AS link
 			FROM pg_constraint c WHERE c.contype = 'f' AND c.confrelid = ANY (members))
