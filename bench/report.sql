@@ -20,38 +20,49 @@ SELECT format(E'%s, %s rounds of %s rows.\n', substring(version() FROM '^\w+ [\w
 SELECT '| | ' || string_agg(label, ' | ' ORDER BY place) || E' |\n|---|' || repeat('---:|', count(*)::integer) FROM contenders;
 SELECT '| ' || title || ' | ' || string_agg(round(median(work, name), digits)::text, ' | ' ORDER BY place) || ' |'
 FROM contenders, (VALUES
-	(1, 'Generate, ns an ID', 'generate', 0),
-	(2, 'INSERT, ns a row', 'insert', 0),
-	(3, 'COPY, ns a row', 'copy', 0),
-	(4, 'INSERT, WAL bytes a row', 'insert wal', 1),
-	(5, 'COPY, WAL bytes a row', 'copy wal', 1),
-	(6, 'Index, bytes a row', 'index', 1),
-	(7, '1 client, rows a second', 'tps 1', 0),
-	(8, '1 client, p99 µs', 'p99 1', 0),
-	(9, '8 clients, rows a second', 'tps 8', 0),
-	(10, '8 clients, p99 µs', 'p99 8', 0)
+	(1, 'Generate, instructions an ID', 'generate instructions', 0),
+	(2, 'INSERT, instructions a row', 'insert instructions', 0),
+	(3, 'Generate, ns an ID', 'generate', 0),
+	(4, 'INSERT, ns a row', 'insert', 0),
+	(5, 'COPY, ns a row', 'copy', 0),
+	(6, 'INSERT, WAL bytes a row', 'insert wal', 1),
+	(7, 'COPY, WAL bytes a row', 'copy wal', 1),
+	(8, 'Index, bytes a row', 'index', 1),
+	(9, '1 client, rows a second', 'tps 1', 0),
+	(10, '1 client, p99 µs', 'p99 1', 0),
+	(11, '8 clients, rows a second', 'tps 8', 0),
+	(12, '8 clients, p99 µs', 'p99 8', 0)
 ) AS lines (line, title, work, digits)
 GROUP BY line, title ORDER BY line;
 
-SELECT E'\n| Ratio | Median (lowest to highest) | Target |\n|---|---|---|';
-SELECT format('| %s | %s | %s |', title, result, target) FROM (VALUES
-	('Generating, share of 4,096,000 a second', round(1e11 / median('scale', '10') / 4096000, 1) || '%', '≥ 98%'),
-	('Generating with `max_drift = -1`, times as fast as `nextval`', ratio('drift', 'nextval', 'snowflake'), '≥ 3'),
-	('INSERT time, to `bigserial`''s', ratio('insert', 'snowflake', 'bigserial'), '≤ 0.95'),
-	('INSERT time, to UUIDv7''s', ratio('insert', 'snowflake', 'uuidv7'), '≤ 0.6'),
-	('COPY time, to `bigserial`''s', ratio('copy', 'snowflake', 'bigserial'), '≤ 0.85'),
-	('COPY time, to the floor''s', ratio('copy', 'snowflake', 'caller'), '≤ 1.05'),
-	('COPY WAL, to `bigserial`''s', ratio('copy wal', 'snowflake', 'bigserial'), '≤ 1'),
-	('8 clients, throughput to `bigserial`''s', ratio('tps 8', 'snowflake', 'bigserial'), '≥ 1, within noise'),
-	('8 clients, p99 to `bigserial`''s', ratio('p99 8', 'snowflake', 'bigserial'), '≤ 1, within noise'),
-	('Decoding time, to `id >> 22`', ratio('decode', 'recorded', 'shift'), '≤ 1.5'),
-	('The same with a named format', ratio('decode', 'named', 'shift'), '≤ 1.5'),
-	('0.1% of the rows by time, times as fast as with `enable_id_ranges` off', ratio('range', 'off', 'on'), '≥ 100'),
-	('Ten times the IDs, time for each', ratio('scale', '10', '1'), '≤ 1'),
-	('Ten times the IDs, backend memory', ratio('memory', '10', '1'), '≤ 1'),
-	('Seconds for a million codes: to, from', round(median('code', 'to') / 1000, 2) || ', ' || round(median('code', 'from') / 1000, 2), '< 1')
-) AS lines (title, result, target);
+SELECT E'\n| Ratio: median (lowest to highest) | snowflake | SQL edition |\n|---|---|---|';
+SELECT format('| %s | %s | %s |', title, ratio(work, 'snowflake', peer), ratio(work, 'sql', peer)) FROM (VALUES
+	('INSERT time, to `bigserial`''s', 'insert', 'bigserial'),
+	('INSERT time, to `CACHE 1000`''s', 'insert', 'cached'),
+	('INSERT time, to UUIDv7''s', 'insert', 'uuidv7'),
+	('INSERT time, to the usual PL/pgSQL''s', 'insert', 'usual'),
+	('COPY time, to `bigserial`''s', 'copy', 'bigserial'),
+	('COPY time, to `CACHE 1000`''s', 'copy', 'cached'),
+	('1 client, throughput to `bigserial`''s', 'tps 1', 'bigserial'),
+	('8 clients, throughput to `bigserial`''s', 'tps 8', 'bigserial'),
+	('8 clients, p99 to `bigserial`''s', 'p99 8', 'bigserial'),
+	('An insert into a quiet database, time to `bigserial`''s', 'quiet', 'bigserial')
+) AS lines (title, work, peer);
 
+SELECT E'\n| The extension | Median (lowest to highest) |\n|---|---|';
+SELECT format('| %s | %s |', title, result) FROM (VALUES
+	('Generating, share of 4,096,000 a second', round(1e11 / median('scale', '10') / 4096000, 1) || '%'),
+	('Generating with `max_drift = -1`, times as fast as `nextval`', ratio('drift', 'nextval', 'snowflake')),
+	('Decoding time, to `id >> 22`', ratio('decode', 'recorded', 'shift')),
+	('The same with a named format', ratio('decode', 'named', 'shift')),
+	('0.1% of the rows by time, times as fast as with `enable_id_ranges` off', ratio('range', 'off', 'on')),
+	('Ten times the IDs, time for each', ratio('scale', '10', '1')),
+	('Ten times the IDs, backend memory', ratio('memory', '10', '1')),
+	('Seconds for a million codes: to, from', round(median('code', 'to') / 1000, 2) || ', ' || round(median('code', 'from') / 1000, 2))
+) AS lines (title, result);
+
+SELECT format(E'\nAn insert into a quiet database took %s ms, against %s ms with `bigserial`.',
+			  round(median('quiet', 'snowflake') / 1e6, 2), round(median('quiet', 'bigserial') / 1e6, 2));
 SELECT format(E'\nWith `max_drift = -1` an ID took %s ns, and `nextval` %s ns. The query by time took %s ms, against %s ms.',
 			  round(median('drift', 'snowflake')), round(median('drift', 'nextval')),
 			  round(median('range', 'on') / 1e6, 2), round(median('range', 'off') / 1e6, 1));

@@ -1,27 +1,43 @@
 -- The contenders, and the procedures that time them.
+\set install `scripts/sql-edition --schema sql_edition`
+:install
+SELECT sql_edition.snowflake_setup(2, 'twitter', :'sql_layout');
 CREATE EXTENSION snowflake;
 CREATE SEQUENCE plain;
 CREATE SEQUENCE cached CACHE 1000;
 CREATE SEQUENCE counter;
 
--- The usual recipe: milliseconds, a node, and a sequence that wraps.
-CREATE FUNCTION plpgsql_snowflake() RETURNS bigint LANGUAGE plpgsql AS $$
+-- The usual recipe: milliseconds, a node, and a sequence that wraps, with a query for each of the two that change.
+CREATE FUNCTION usual_snowflake() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+	count bigint;
+	ms bigint;
+BEGIN
+	SELECT nextval('counter') % 4096 INTO count;
+	SELECT floor(extract(epoch FROM clock_timestamp()) * 1000) INTO ms;
+	RETURN (ms - 1288834974657) << 22 | (1 << 12) | count;
+END $$;
+
+-- The same, as cheap as PL/pgSQL can make it.
+CREATE FUNCTION lean_snowflake() RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
 	RETURN (floor(date_part('epoch', clock_timestamp()) * 1000)::bigint - 1288834974657) << 22
 		| (1 << 12) | (nextval('counter') & 4095);
 END $$;
 
--- "caller" has no default: its rows come with their IDs, which is the floor.
+-- "caller" has no default: its rows come with their IDs, which is the least that a row can cost.
 -- "place" orders the report, and "turn" the run.
 CREATE TABLE contenders (place integer, turn integer, name text, label text, type text, expression text);
 INSERT INTO contenders SELECT * FROM (VALUES
 	(1, 2, 'snowflake', 'snowflake', 'bigint', 'snowflake_nextval()'),
-	(2, 3, 'bigserial', 'bigserial', 'bigint', $$nextval('plain')$$),
-	(3, 5, 'cached', 'CACHE 1000', 'bigint', $$nextval('cached')$$),
-	(4, 4, 'uuidv7', 'UUIDv7', 'uuid', 'uuidv7()'),
-	(5, 7, 'uuidv4', 'UUIDv4', 'uuid', 'gen_random_uuid()'),
-	(6, 6, 'plpgsql', 'PL/pgSQL', 'bigint', 'plpgsql_snowflake()'),
-	(7, 1, 'caller', 'caller (floor)', 'bigint', NULL)
+	(2, 4, 'sql', 'SQL edition', 'bigint', 'sql_edition.snowflake_nextval()'),
+	(3, 3, 'bigserial', 'bigserial', 'bigint', $$nextval('plain')$$),
+	(4, 6, 'cached', 'CACHE 1000', 'bigint', $$nextval('cached')$$),
+	(5, 5, 'uuidv7', 'UUIDv7', 'uuid', 'uuidv7()'),
+	(6, 9, 'uuidv4', 'UUIDv4', 'uuid', 'gen_random_uuid()'),
+	(7, 8, 'usual', 'usual PL/pgSQL', 'bigint', 'usual_snowflake()'),
+	(8, 7, 'lean', 'lean PL/pgSQL', 'bigint', 'lean_snowflake()'),
+	(9, 1, 'caller', 'own IDs', 'bigint', NULL)
 ) AS c (place, turn, name) WHERE name <> 'uuidv7' OR to_regprocedure('uuidv7()') IS NOT NULL;
 
 SELECT format('CREATE TABLE %I (id %s PRIMARY KEY %s, n integer NOT NULL)', 'by_' || name, type, 'DEFAULT ' || expression)

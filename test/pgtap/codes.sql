@@ -1,4 +1,5 @@
 -- Public codes, against an implementation on pgcrypto and numeric.
+-- For both editions.
 \ir setup.psql
 SELECT plan(35);
 CREATE EXTENSION pgcrypto;

@@ -1,4 +1,5 @@
 -- Converting one key.
+-- For both editions.
 \ir setup.psql
 SELECT plan(37);
 
@@ -20,12 +21,13 @@ END $$;
 CREATE FUNCTION convert_and_insert(relation regclass, col name DEFAULT 'id') RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
 	result text;
+	newest bigint;
 BEGIN
 	PERFORM insert_into(relation, col), insert_into(relation, col);
 	PERFORM snowflake_convert(relation);
-	PERFORM insert_into(relation, col);
-	EXECUTE format('SELECT string_agg(CASE %I WHEN snowflake_lastval() THEN ''new'' ELSE %1$I::text END, '' '' ORDER BY %1$I) FROM %s',
-				   col, relation) INTO result;
+	newest := insert_into(relation, col);
+	EXECUTE format('SELECT string_agg(CASE WHEN %I = $1 AND $1 > 1e18 THEN ''new'' ELSE %1$I::text END, '' '' ORDER BY %1$I) FROM %s',
+				   col, relation) INTO result USING newest;
 	RETURN result;
 END $$;
 
@@ -99,12 +101,12 @@ SELECT results_eq($$SELECT snowflake_convert('shops')$$, 'SELECT statement FROM 
 SELECT bag_eq('TABLE trimmings', 'TABLE trimmings_before', 'constraints, indexes and grants are intact');
 SELECT lives_ok($$
 	INSERT INTO shops DEFAULT VALUES;
-	INSERT INTO profiles VALUES (snowflake_lastval());
-	INSERT INTO wide_links VALUES (snowflake_lastval());
-	INSERT INTO "Odd; schema"."Photos" VALUES (snowflake_lastval());
-	INSERT INTO stock VALUES (1, snowflake_lastval());
-	INSERT INTO sales VALUES (NULL, snowflake_lastval());
-	INSERT INTO visits VALUES (NULL, snowflake_lastval())$$, 'a new ID fits everywhere');
+	INSERT INTO profiles VALUES ((SELECT max(id) FROM shops));
+	INSERT INTO wide_links VALUES ((SELECT max(id) FROM shops));
+	INSERT INTO "Odd; schema"."Photos" VALUES ((SELECT max(id) FROM shops));
+	INSERT INTO stock VALUES (1, (SELECT max(id) FROM shops));
+	INSERT INTO sales VALUES (NULL, (SELECT max(id) FROM shops));
+	INSERT INTO visits VALUES (NULL, (SELECT max(id) FROM shops))$$, 'a new ID fits everywhere');
 
 CREATE TABLE latecomer (shop integer REFERENCES shops);
 SELECT results_eq($$SELECT * FROM snowflake_convert('shops') s WHERE s ~ '^ALTER'$$, ARRAY['ALTER TABLE app.latecomer ALTER COLUMN shop TYPE bigint;'],

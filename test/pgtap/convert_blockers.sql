@@ -1,4 +1,5 @@
 -- What a plan blocks, and the near misses that it lets through.
+-- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
 SELECT plan(87);
@@ -42,8 +43,13 @@ FROM (VALUES
 			'ALTER TABLE u OWNER TO regress_owner' || :'as_owner', 'app.p belongs to'),
 	('{albums}', 'ALTER TABLE albums OWNER TO regress_owner' || :'as_owner', 'app.tracks belongs to'),
 	('{u}', 'CREATE TABLE u (id bigint PRIMARY KEY); INSERT INTO u VALUES (9e18)', '9000000000000000000, that lies above.*snowflake_advance'),
+\if :c_edition
 	('{albums}', 'SET LOCAL snowflake.node_id = -1', 'Every insert would fail.*node_id'),
 	('{albums}', 'SET LOCAL snowflake.epoch = discord', 'Every insert would fail.*differs'),
+\else
+	('{albums}', 'ALTER VIEW snowflake_internal_lock RENAME TO copied', 'Every insert would fail.*no node ID'),
+	('{albums}', 'ALTER SEQUENCE snowflake_state_mark SET UNLOGGED', 'Every insert would fail.*unlogged'),
+\endif
 
 	-- What would refuse an ID.
 	('{albums}', 'ALTER TABLE albums ADD CHECK (id < 1000000)', 'albums_id_check on app.albums would refuse Snowflake IDs'),

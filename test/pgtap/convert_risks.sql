@@ -1,4 +1,5 @@
 -- What a plan calls a risk.  Each one is then seen to break, and each near miss to work.
+-- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
 SELECT plan(102);
@@ -113,7 +114,7 @@ FROM (VALUES
 	('CREATE RULE r AS ON INSERT TO tracks DO INSERT INTO audit (narrow) VALUES (NEW.album)', 'SELECT', 'Rule r on app.tracks .*audit.narrow'),
 	('CREATE POLICY p ON tracks USING (album = current_setting(''app.album'')::integer)', 'SELECT id::text::integer FROM albums',
 	 'Policy p on app.tracks .*a cast to integer'),
-	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS ''INSERT INTO albums DEFAULT VALUES; SELECT lastval()''', 'DISCARD SEQUENCES; SELECT f()',
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS ''INSERT INTO albums DEFAULT VALUES; SELECT lastval()''', 'SELECT 1 / (f() > 1e18)::integer',
 	 'Function app.f\(\) calls lastval'),
 	('CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $$SELECT currval(''app.albums_id_seq''::regclass)$$', 'SELECT f()',
 	 'Function app.f\(\) uses the sequence of app.albums.id'),

@@ -1,4 +1,5 @@
 -- Converting many tables, or the whole database.
+-- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
 SELECT plan(32);
@@ -7,6 +8,7 @@ SELECT plan(32);
 CREATE FUNCTION with_id(age interval, preset text) RETURNS text LANGUAGE sql AS $$
 	SELECT format('ALTER TABLE albums ALTER id TYPE bigint; INSERT INTO albums VALUES (%s);', snowflake_compose(now() - age, 1, 0, preset))
 $$;
+\if :c_edition
 SELECT matches(blockers, '^Column app.albums.id seems to hold another generator.*Presets that fit: pgedge \([-0-9]+\)\.$',
 			   'recent IDs of another generator are blocked, and its preset is named') FROM try_case(with_id('1 day', 'pgedge'));
 SELECT matches(blockers, 'fit: pgedge .* discord .* twitter ', 'older ones fit several') FROM try_case(with_id('200 days', 'pgedge'));
@@ -17,6 +19,9 @@ FROM try_case(with_id('1 day', 'pgedge') || 'SET LOCAL snowflake.epoch = pgedge'
 SELECT matches(blockers || risks, '^Column app.albums.id may hold another', 'where a format is set, others are a risk')
 FROM try_case(with_id('31 days', 'twitter') || 'SET LOCAL snowflake.epoch = twitter');
 SELECT is(format_recorded, false, 'planning and converting record no format') FROM snowflake_status;
+\else
+SELECT skip('the SQL edition has recorded its format', 7);
+\endif
 SELECT snowflake_advance(0) IS NULL AS recorded \gset
 SELECT matches(blockers || risks, '^Column app.albums.id may hold another', 'as they are where one is recorded')
 FROM try_case(with_id('1 day', 'pgedge'));

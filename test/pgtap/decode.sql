@@ -1,4 +1,5 @@
 -- Taking IDs apart and putting them together.
+-- For both editions.
 \ir setup.psql
 SELECT plan(34);
 
@@ -60,8 +61,12 @@ BEGIN
 END $$;
 SELECT is(array_agg(epoch_named(day)), '{2015-01-01,2016-01-01,2015-01-01}', 'a variable format is read anew')
 FROM unnest('{2015-01-01,2016-01-01,2015-01-01}'::text[]) day;
+\if :c_edition
 SELECT is(array_agg(epoch_set(day)), '{2015-01-01,2016-01-01}', 'a changed setting is read anew')
 FROM unnest('{2015-01-01,2016-01-01}'::text[]) day;
+\else
+SELECT skip('the SQL edition has no settings');
+\endif
 
 CREATE TABLE tweets (id bigint, created_at timestamptz GENERATED ALWAYS AS (snowflake_to_timestamp(id, 'twitter')) STORED);
 INSERT INTO tweets VALUES (856165981072306191);

@@ -1,4 +1,5 @@
 -- Keeping IDs whole on their way to JavaScript.
+-- For both editions.
 \ir setup.psql
 SELECT plan(12);
 

@@ -1,4 +1,5 @@
 -- Partitions by creation time.
+-- For both editions.
 \ir setup.psql
 SELECT plan(43);
 
@@ -51,6 +52,7 @@ SELECT results_eq($$SELECT partition::text, start_at, end_at FROM snowflake_part
 						   ('rest', NULL, NULL)$$, 'snowflake_partitions gives the times that each can hold');
 DROP TABLE old, rest, ragged;
 
+\if :c_edition
 SET LOCAL plan_cache_mode = force_generic_plan;
 PREPARE one_day (date) AS SELECT * FROM events WHERE snowflake_to_timestamp(id) >= $1 AND snowflake_to_timestamp(id) < $1 + 1;
 SELECT is(ARRAY(SELECT DISTINCT (regexp_matches(plan_of(statement), ' on (events_\d{8}) ', 'g'))[1]), '{events_20260308}', 'pruned: ' || statement)
@@ -58,6 +60,12 @@ FROM unnest(ARRAY[
 	$$EXECUTE one_day('2026-03-08')$$,
 	$$SELECT * FROM events WHERE snowflake_to_timestamp(id) > '2026-03-07 23:59:59.999' AND snowflake_to_timestamp(id) <= '2026-03-08 23:59:59.999'$$,
 	$$SELECT * FROM events WHERE snowflake_to_timestamp(id, 'twitter') = '2026-03-08'$$]) AS statement;
+\else
+SELECT skip('the SQL edition does not change plans', 2);
+SELECT is(ARRAY(SELECT DISTINCT (regexp_matches(plan_of($$SELECT * FROM events
+		WHERE id >= snowflake_from_timestamp('2026-03-08') AND id < snowflake_from_timestamp('2026-03-09')$$), ' on (events_\d{8}) ', 'g'))[1]),
+	'{events_20260308}', 'pruned: a range of IDs');
+\endif
 
 CREATE SCHEMA "Odd; schema";
 CREATE DOMAIN flake AS bigint;

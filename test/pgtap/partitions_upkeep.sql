@@ -1,4 +1,5 @@
 -- Partitions after a missed job, and retention.
+-- For both editions.
 \ir setup.psql
 SELECT plan(31);
 SET LOCAL client_min_messages = error;

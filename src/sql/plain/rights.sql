@@ -1,0 +1,57 @@
+-- Who may move the generator.
+
+CREATE OR REPLACE FUNCTION snowflake_internal_check_admin(action text) RETURNS void
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	owner CONSTANT regrole := (SELECT relowner FROM pg_class WHERE oid = '@extschema@.snowflake_state_mark'::regclass);
+BEGIN
+	IF NOT pg_has_role(owner, 'USAGE') THEN
+		RAISE 'permission denied to %', action USING
+			ERRCODE = 'insufficient_privilege',
+			DETAIL = 'The generator serves every table of the database.',
+			HINT = format('Call it as %s, which installed the SQL edition.', owner);
+	ELSIF pg_is_in_recovery() OR current_setting('transaction_read_only')::boolean THEN
+		RAISE 'cannot % in a read-only transaction', action USING
+			ERRCODE = 'read_only_sql_transaction',
+			DETAIL = 'The call writes the database''s mark.',
+			HINT = 'Connect to the primary, and start the transaction with BEGIN READ WRITE.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_check_admin(text) IS
+	'internal: refuse a role or a transaction that may not move the generator';
+
+-- Hosts such as Supabase grant everything on every new object.  Dumps and decoding need only SELECT.
+CREATE OR REPLACE FUNCTION snowflake_internal_excess_rights() RETURNS text[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(
+		WITH state AS (
+			SELECT oid::regclass AS relation, relowner, relkind, relacl FROM pg_class
+			WHERE relnamespace = '@extschema@'::regnamespace
+			  AND (starts_with(relname, 'snowflake_state_')
+				   OR relname IN ('snowflake_internal_lock', 'snowflake_status')))
+		SELECT format('REVOKE %s ON %s FROM %s CASCADE', string_agg(DISTINCT e.privilege_type, ', '), relation,
+					  @extschema@.snowflake_internal_role_name(e.grantee))
+		FROM state, aclexplode(relacl) e
+		WHERE e.grantee <> relowner AND e.grantor = relowner AND e.privilege_type <> 'SELECT'
+		GROUP BY relation, e.grantee
+		UNION ALL
+		SELECT format('GRANT SELECT ON %s TO PUBLIC', relation) FROM state
+		WHERE relkind = 'S' AND NOT has_table_privilege('public', relation, 'SELECT'));
+END $$;
+COMMENT ON FUNCTION snowflake_internal_excess_rights() IS
+	'internal: the statements that leave others the right to read the state, and no other';
+
+-- The functions that run DDL keep the caller's search_path, which event triggers may rely on, and so use no operator
+-- and no unqualified name.
+CREATE OR REPLACE FUNCTION snowflake_internal_protect() RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+DECLARE
+	next_statement pg_catalog.text;
+BEGIN
+	FOREACH next_statement IN ARRAY @extschema@.snowflake_internal_excess_rights() LOOP
+		EXECUTE next_statement;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION snowflake_internal_protect() IS
+	'internal: keep other roles from moving or blocking the generator';

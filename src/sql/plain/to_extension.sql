@@ -1,0 +1,86 @@
+-- From the SQL edition to the extension, in place.  Defaults, views and generated columns refer to functions by their
+-- OIDs, so the old functions stay, and are given the extension's definitions.
+
+SET LOCAL search_path = pg_catalog, pg_temp;
+
+IF to_regclass('@extschema@.snowflake_state_counter') IS NULL THEN
+	RAISE 'schema % has no SQL edition of snowflake', '@extschema@' USING
+		ERRCODE = 'undefined_object',
+		DETAIL = 'There is no snowflake_state_counter in it.',
+		HINT = 'Pass the schema that has it as --schema.';
+ELSIF NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user) THEN
+	RAISE 'permission denied to move to the extension' USING
+		ERRCODE = 'insufficient_privilege',
+		DETAIL = 'Only a superuser can give a function a body in C.',
+		HINT = 'Run this as a superuser.';
+END IF;
+
+DECLARE
+	member record;
+	definition text;
+	old_helpers text;
+	problem text;
+BEGIN
+	-- The counter comes first, as it does in a call.  This waits for the transactions that have taken an ID.
+	CREATE SCHEMA snowflake_sql_edition;
+	ALTER SEQUENCE @extschema@.snowflake_state_counter SET SCHEMA snowflake_sql_edition;
+	FOR member IN
+		SELECT 'FUNCTION' AS kind, oid::regprocedure::text AS name FROM pg_proc
+		WHERE pronamespace = '@extschema@'::regnamespace AND proname = ANY ('{@functions@}')
+		UNION ALL
+		SELECT CASE relkind WHEN 'c' THEN 'TYPE' ELSE 'TABLE' END, oid::regclass::text FROM pg_class
+		WHERE relnamespace = '@extschema@'::regnamespace AND relname ~ '^snowflake_(internal_|state_|status$)'
+		ORDER BY 1
+	LOOP
+		EXECUTE format('ALTER %s %s SET SCHEMA snowflake_sql_edition', member.kind, member.name);
+	END LOOP;
+
+	CREATE EXTENSION snowflake SCHEMA @extschema@;
+	PERFORM setval('@extschema@.snowflake_state_mark', last_value) FROM snowflake_sql_edition.snowflake_state_mark;
+	PERFORM setval('@extschema@.snowflake_state_epoch', last_value) FROM snowflake_sql_edition.snowflake_state_epoch;
+	PERFORM setval('@extschema@.snowflake_state_layout', last_value) FROM snowflake_sql_edition.snowflake_state_layout;
+
+	FOR member IN
+		SELECT 'FUNCTION' AS kind, new.oid::regprocedure::text AS name, old.oid::regprocedure::text AS old_name,
+			   pg_get_functiondef(new.oid) AS definition, obj_description(new.oid, 'pg_proc') AS comment
+		FROM pg_proc new JOIN pg_proc old USING (proname, proargtypes)
+		WHERE (new.pronamespace, old.pronamespace) = ('@extschema@'::regnamespace,
+													  'snowflake_sql_edition'::regnamespace)
+		  AND NOT starts_with(proname, 'snowflake_internal_')
+		UNION ALL
+		SELECT 'VIEW', view::text, 'snowflake_sql_edition.snowflake_status',
+			   format('CREATE OR REPLACE VIEW %s AS %s', view, pg_get_viewdef(view)), obj_description(view, 'pg_class')
+		FROM to_regclass('@extschema@.snowflake_status') AS view
+	LOOP
+		FOREACH definition IN ARRAY ARRAY[
+			'ALTER EXTENSION snowflake DROP %1$s %2$s', 'DROP %1$s %2$s', 'ALTER %1$s %3$s SET SCHEMA %6$s',
+			'ALTER %1$s %2$s OWNER TO CURRENT_USER', '%4$s', 'COMMENT ON %1$s %2$s IS %5$L',
+			'ALTER EXTENSION snowflake ADD %1$s %2$s']
+		LOOP
+			EXECUTE format(definition, member.kind, member.name, member.old_name, member.definition, member.comment,
+						   '@extschema@');
+		END LOOP;
+	END LOOP;
+
+	-- Without CASCADE, so that nothing of the user's goes with them.
+	SELECT string_agg(oid::regprocedure::text, ', ') INTO old_helpers
+	FROM pg_proc WHERE pronamespace = 'snowflake_sql_edition'::regnamespace;
+	EXECUTE 'DROP FUNCTION ' || old_helpers;
+	FOR member IN
+		SELECT CASE relkind WHEN 'c' THEN 'TYPE' WHEN 'v' THEN 'VIEW' ELSE 'SEQUENCE' END AS kind,
+			   string_agg(oid::regclass::text, ', ') AS name
+		FROM pg_class WHERE relnamespace = 'snowflake_sql_edition'::regnamespace GROUP BY relkind
+	LOOP
+		EXECUTE format('DROP %s %s', member.kind, member.name);
+	END LOOP;
+	DROP SCHEMA snowflake_sql_edition;
+
+	SELECT s.problem INTO problem FROM @extschema@.snowflake_status s;
+	IF problem IS NOT NULL THEN
+		RAISE 'the extension could not issue IDs in this database' USING
+			ERRCODE = 'object_not_in_prerequisite_state',
+			DETAIL = format('A call would say: %s.', problem),
+			HINT = 'Nothing was changed. Give the server its node ID first, '
+				   'with snowflake.node_id or snowflake.node_map.';
+	END IF;
+END;

@@ -1,0 +1,88 @@
+# From the extension to the SQL edition by a dump, and back in place, as the manual says.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Manual qw(example);
+use Snowflake::Node;
+use Snowflake::Session qw(answer);
+use Snowflake::SqlEdition qw(script);
+use Test::More;
+
+my $node = Snowflake::Node->create('main', clock => '+1h', node_id => undef);
+$node->sql('CREATE ROLE owner LOGIN; CREATE ROLE app');
+$node->sql("CREATE DATABASE $_ OWNER owner") for qw(old new);
+$node->sql("ALTER DATABASE old SET snowflake.epoch = 'discord'; ALTER DATABASE old SET snowflake.node_id = 1");
+$node->sql(<<'SQL', 'old');
+SET ROLE owner;
+CREATE EXTENSION snowflake;
+CREATE TABLE orders (
+	id bigint PRIMARY KEY DEFAULT snowflake_nextval() CHECK (snowflake_to_timestamp(id, 'discord') > '2020-01-01'),
+	other bigint DEFAULT snowflake_id(),
+	made timestamptz GENERATED ALWAYS AS (snowflake_to_timestamp(id, 'discord')) STORED);
+CREATE INDEX ON orders (snowflake_to_code(id, sha256('key'), 'ord'));
+CREATE VIEW dated AS SELECT id, made, snowflake_to_timestamp(id), (snowflake_decode(other)).node_id,
+	snowflake_to_code(id, sha256('key'), 'ord'), snowflake_json_safe(to_jsonb(id)) FROM orders;
+CREATE VIEW health AS SELECT problem, format FROM snowflake_status;
+CREATE TABLE events (id bigint DEFAULT snowflake_id()) PARTITION BY RANGE (id);
+CREATE VIEW spans AS SELECT partition::text, start_at FROM snowflake_partitions('events');
+SELECT snowflake_create_partitions('events', now(), now() + '2 days', '1 day');
+INSERT INTO orders SELECT FROM generate_series(1, 100);
+CREATE MATERIALIZED VIEW frozen AS TABLE dated ORDER BY id LIMIT 3;
+SQL
+
+my $contents = 'SELECT * FROM dated ORDER BY id LIMIT 3; SELECT * FROM frozen ORDER BY id; TABLE health; TABLE spans';
+my $expected = $node->sql($contents, 'old');
+my $insert = 'INSERT INTO orders DEFAULT VALUES; SELECT node_id, made = snowflake_to_timestamp FROM dated ORDER BY id DESC LIMIT 1';
+
+sub run_recipe
+{
+	my ($heading, $user) = @_;
+	my $directory = PostgreSQL::Test::Utils::tempdir();
+	my $output;
+
+	symlink "$ENV{TESTDIR}/scripts", "$directory/scripts" or BAIL_OUT("could not link the scripts: $!");
+	local @ENV{qw(OLD NEW)} = map { $node->connstr($_) . " user=$user" } qw(old new);
+	my $ok = IPC::Run::run([ qw(sh -ec), "cd $directory\n" . example('docs/sql-edition.md', 'sh', $heading) ], '>&', \$output);
+	return $ok && $output !~ /error/i ? 'ok' : $output;
+}
+
+is(run_recipe('From the extension', 'owner'), 'ok', "the extension's dump restores onto the SQL edition");
+is($node->sql("SELECT count(*) FROM pg_extension WHERE extname = 'snowflake'", 'new'), 0, 'without the extension');
+is($node->sql($contents, 'new'), $expected, 'and shows the same');
+$node->set_clock('+0');
+like($node->refusal('new'), qr/55P03/, 'the mark came along');
+$node->set_clock('+2h');
+my $application = $node->session('new');
+is(answer($application, $insert), '2|t', 'and new rows get IDs');
+
+$node->sql('REVOKE EXECUTE ON FUNCTION snowflake_compose(timestamptz, bigint, bigint) FROM PUBLIC', 'new');
+like(run_recipe('To the extension', 'owner'), qr/permission denied to move/, 'the way back needs a superuser');
+like(run_recipe('To the extension', 'postgres'), qr/node_id.* is not set/, 'and a node ID');
+like($node->complaint(script(qw(--to-extension --schema other)), 'new'), qr/42704/, 'and the right schema');
+$node->configure('snowflake.node_id', 3);
+is(run_recipe('To the extension', 'postgres'), 'ok', 'and then runs');
+is($node->sql($contents, 'new'), $expected, 'the database shows the same again');
+$node->set_clock('+1h');
+like($node->refusal('new'), qr/55P03/, 'with the mark');
+$node->set_clock('+3h');
+is(answer($application, $insert), '3|t', 'a connection that was open goes on');
+$application->quit;
+like($node->sql("SET enable_seqscan = off; EXPLAIN SELECT * FROM dated WHERE snowflake_to_timestamp > now()", 'new'),
+	qr/Index Cond: \(id >=/, 'an old view now uses the key');
+is($node->sql("SELECT has_function_privilege('app', 'snowflake_compose(timestamptz, bigint, bigint)', 'EXECUTE')", 'new'), 'f', 'a revoked right stays so');
+
+my $objects = <<'SQL';
+SELECT pg_describe_object(o.tableoid, o.oid, 0), obj_description(o.oid), owner::regrole, definition,
+	   EXISTS (SELECT FROM pg_depend WHERE objid = o.oid AND deptype = 'e')
+FROM (SELECT tableoid, oid, proname, proowner, pg_get_functiondef(oid) FROM pg_proc WHERE proname LIKE 'snowflake%'
+	  UNION ALL SELECT tableoid, oid, relname, relowner, pg_get_viewdef(oid) FROM pg_class WHERE relname LIKE 'snowflake%'
+	  UNION ALL SELECT tableoid, oid, nspname, nspowner, NULL FROM pg_namespace WHERE nspname LIKE 'snowflake%') AS o (tableoid, oid, name, owner, definition)
+ORDER BY 1
+SQL
+is($node->sql($objects, 'new'), $node->sql($objects), 'its catalog is that of a fresh install, with nothing left over');
+$node->sql('CREATE DATABASE again');
+$node->sql((run_command([ 'pg_dump', $node->connstr('new') ]))[0], 'again');
+is($node->sql($contents, 'again'), $expected, 'and dumps and restores as one');
+
+done_testing();

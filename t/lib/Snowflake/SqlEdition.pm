@@ -1,0 +1,47 @@
+# For tests of the SQL edition, which are skipped before PostgreSQL 15.
+package Snowflake::SqlEdition;
+
+use strict;
+use warnings;
+
+use Carp qw(croak);
+use Exporter 'import';
+use PostgreSQL::Test::Utils qw(run_command);
+use Snowflake::Node;
+use Test::More;
+
+our @EXPORT_OK = qw(as_owner create_node script);
+
+my ($version) = run_command([qw(pg_config --version)]);
+plan skip_all => 'the SQL edition needs PostgreSQL 15' if $version =~ /^PostgreSQL 14/;
+
+# What scripts/sql-edition prints with these options.
+sub script
+{
+	my @options = @_;
+	my ($sql, $errors) = run_command([ "$ENV{TESTDIR}/scripts/sql-edition", @options ]);
+
+	croak $errors if $errors;
+	return "$sql\n";
+}
+
+# The statements, for the role that owns the database.
+sub as_owner
+{
+	my ($sql) = @_;
+
+	return "SET SESSION AUTHORIZATION owner; $sql";
+}
+
+# A server with the SQL edition in database "postgres", as node 1.  Takes the options of Snowflake::Node::create.
+sub create_node
+{
+	my ($name, %options) = @_;
+	my $node = Snowflake::Node->create($name, empty => 1, node_id => undef, %options);
+
+	$node->sql('CREATE ROLE owner; CREATE ROLE app; ALTER DATABASE postgres OWNER TO owner');
+	$node->sql(as_owner(script() . 'SELECT snowflake_setup(1)'));
+	return $node;
+}
+
+1;
