@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
+use Snowflake::Bouncer qw(start_bouncer);
 use Snowflake::Manual qw(example examples);
 use Snowflake::Node;
 use Test::More;
@@ -142,27 +143,7 @@ JS
 like(program_output('json_default.mjs', $parse_json, 'postgres'), qr/^\d{1,2} 1001$/, 'JSON.parse damages plain IDs, and none that went through snowflake_json_safe');
 is(program_output('json_small.mjs', $parse_json, 'small'), "1001 1001\n", 'nor any of layout 41/4/8, up to its last');
 
-my $bouncer_port = PostgreSQL::Test::Cluster::get_free_port();
-my ($host, $port) = ($node->host, $node->port);
-append_to_file("$directory/pgbouncer.ini", <<"INI");
-[databases]
-* = host=$host port=$port user=postgres
-[pgbouncer]
-unix_socket_dir = $host
-listen_port = $bouncer_port
-auth_type = any
-pool_mode = transaction
-; No server connection is used twice.
-server_lifetime = 0
-INI
-my $bouncer_log = q{};
-my $bouncer = do
-{
-	local $ENV{PATH} = "$ENV{PATH}:/usr/sbin";
-	IPC::Run::start([ 'pgbouncer', "$directory/pgbouncer.ini" ], '2>', \$bouncer_log);
-};
-END { local $? = 0; $bouncer->kill_kill if $bouncer }
-pump_until($bouncer, IPC::Run::timer(60), \$bouncer_log, qr/process up/);
+my $bouncer_port = start_bouncer($node);
 recipe_ok(%node_postgres, file => 'with_pgbouncer.mjs', port => $bouncer_port);
 
 done_testing();
