@@ -5,7 +5,7 @@ SET snowflake.layout = '';
 
 SET snowflake.epoch = '1401277473';
 SET snowflake.epoch = '01/02/2015';
-SET snowflake.layout = '42/10/12';
+SET snowflake.layout = '43/10/12';
 SELECT snowflake_to_timestamp(1, 'now');
 SELECT snowflake_to_timestamp(1, 'twitter', '41/10');
 

@@ -64,6 +64,23 @@ install_missing() {
 	missing_packages=()
 }
 
+# install_from_conda DIRECTORY PACKAGE...
+install_from_conda() {
+	has micromamba || die "this needs micromamba, to fetch ${*:2} from conda-forge. Install it, and try again."
+	say "Fetching ${*:2}"
+	micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+# unpack_packages DIRECTORY PACKAGE...: installed, these would start services that listen on every address.
+unpack_packages() {
+	local archive
+	has apt-get || die "this needs Debian's packages ${*:2}."
+	! can_install || apt-cache show "${@:2}" >/dev/null 2>&1 || update_package_lists
+	mkdir -p "$1"
+	(cd "$1" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${@:2}")
+	for archive in "$1"/*.deb; do dpkg -x "$archive" "$1"; done
+}
+
 # The major version of PostgreSQL that this system's packages hold.
 packaged_major() {
 	local depends

@@ -20,7 +20,7 @@ layout_check(const Layout *layout)
 	if (layout->sequence_bits < 1 || layout->sequence_bits > MAX_PART_BITS)
 		return psprintf("The sequence takes 1 to %d bits.", MAX_PART_BITS);
 	if (total > MAX_ID_BITS)
-		return psprintf("Its fields take %d bits, and a positive bigint has %d; leave out the sign bit, as in 41/10/12.", total, MAX_ID_BITS);
+		return psprintf("Its fields take %d bits, and a positive bigint has %d besides its sign.", total, MAX_ID_BITS);
 	if (layout->tick_ms < 1 || layout->tick_ms > MAX_TICK_MS)
 		return "The tick takes whole milliseconds from 1ms to 1s.";
 	return NULL;

@@ -8,7 +8,10 @@
 #include "format/layout_text.h"
 #include "format/scan.h"
 
-#define NOT_A_LAYOUT "It is not a preset, three numbers of bits (a split node is written as in 41/5+5/12) or a list of named fields."
+#define NOT_A_LAYOUT "It is not a preset, a list of bits from the highest down, such as 41/10/12 or 1/41/5/5/12, or a list of named fields."
+
+/* A sign, time, the node's two parts, and the sequence. */
+#define MAX_FIELDS 5
 
 /* Like scan_text(), with free spaces on both sides. */
 static bool
@@ -27,7 +30,7 @@ scan_bits(const char **at, int *bits)
 {
 	if (scan_digits(at, bits) == 0)
 		return false;
-	*bits = Min(*bits, MAX_ID_BITS + 1);
+	*bits = Min(*bits, MAX_ID_BITS + 2);
 	if (!scan_token(at, "bits"))
 		scan_token(at, "bit");
 	return true;
@@ -134,18 +137,54 @@ scan_named_form(const char *at, Layout *layout)
 	return NULL;
 }
 
+/*
+ * Owners publish their layouts with or without the sign, and with the node in
+ * one field or two.  A 1 at the end may be a sign too, so it is not guessed at.
+ */
+static const char *
+scan_list_form(const char *at, Layout *layout, bool *has_sign)
+{
+	const char separator[] = {at[strcspn(at, "/-,")], '\0'};
+	Layout fields[MAX_FIELDS] = {0};
+	const Layout *field = fields;
+	int count = 0;
+
+	do
+		if (count == MAX_FIELDS || !scan_node(&at, &fields[count++]))
+			return NOT_A_LAYOUT;
+	while (*at != '\0' && scan_token(&at, separator) && *separator != '\0');
+
+	*has_sign = count > 3 && field[0].node_bits == 1;
+	field += *has_sign;
+	count -= *has_sign;
+	if (*at != '\0' || count < 3 || count > 4 || field[0].node_low_bits > 0 || field[count - 1].node_low_bits > 0)
+		return NOT_A_LAYOUT;
+
+	layout->time_bits = field[0].node_bits;
+	layout->node_bits = field[1].node_bits;
+	layout->node_low_bits = field[1].node_low_bits;
+	layout->sequence_bits = field[count - 1].node_bits;
+	if (count == 3)
+		return NULL;
+
+	if (field[1].node_bits == 0 || field[2].node_bits == 0 || field[1].node_low_bits + field[2].node_low_bits > 0 ||
+		layout->sequence_bits == 1)
+		return NOT_A_LAYOUT;
+	layout->node_low_bits = field[2].node_bits;
+	layout->node_bits += layout->node_low_bits;
+	return NULL;
+}
+
 const char *
 layout_from_text(const char *input, Layout *layout)
 {
 	Layout read = {.tick_ms = 1};
-	const char *fault = NULL;
+	bool has_sign = false;
+	const char *fault = is_digit(*input) ? scan_list_form(input, &read, &has_sign) : scan_named_form(input, &read);
 
-	if (!is_digit(*input))
-		fault = scan_named_form(input, &read);
-	else if (!(scan_bits(&input, &read.time_bits) && scan_token(&input, "/") &&
-			   scan_node(&input, &read) && scan_token(&input, "/") &&
-			   scan_bits(&input, &read.sequence_bits) && *input == '\0'))
-		fault = NOT_A_LAYOUT;
+	/* Those who count all 64 bits count the sign as time. */
+	if (!has_sign && read.time_bits + read.node_bits + read.sequence_bits == MAX_ID_BITS + 1)
+		read.time_bits--;
 
 	/* A node of no bits has no place, so both orders are one layout. */
 	if (read.node_bits == 0)

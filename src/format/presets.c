@@ -15,7 +15,10 @@ static const Preset presets[] = {
 	{"pgedge", INT64CONST(1672531200000), {41, 10, 0, 12, false, 1}},
 	{"instagram", INT64CONST(1314220021721), {40, 13, 0, 10, false, 1}},
 	{"sonyflake", INT64CONST(1409529600000), {39, 16, 0, 8, true, 10}},
+	{"sonyflake2", INT64CONST(1735689600000), {39, 16, 0, 8, true, 10}},
 	{"mastodon", 0, {47, 0, 0, 16, false, 1}},
+	{"tsid", INT64CONST(1577836800000), {41, 10, 0, 12, false, 1}},
+	{"clickhouse", 0, {41, 10, 0, 12, false, 1}},
 };
 
 /* Takes a name in lower case; NULL if there is no such preset. */

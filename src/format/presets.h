@@ -10,7 +10,7 @@
 
 #pragma GCC visibility push(hidden)
 
-#define PRESET_NAMES "twitter, discord, idgen, pgedge, instagram, sonyflake, mastodon"
+#define PRESET_NAMES "twitter, discord, idgen, pgedge, instagram, sonyflake, sonyflake2, mastodon, tsid, clickhouse"
 
 typedef struct Preset
 {

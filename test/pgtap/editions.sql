@@ -99,7 +99,8 @@ SELECT spelling, 'to_timestamp(0, %L)' FROM unnest(ARRAY[
 	'2015/1/1', '2016-02-29T10:20:30.400Z', '2015-01-01 05:30 +05:30', '2014-12-31 19:00:00-0500', '2015-01-01 08:00 UTC+8']) AS spelling
 UNION ALL
 SELECT spelling, 'decode(123456789012, ''0'', %L)' FROM unnest(ARRAY[
-	'Sonyflake', ' 41 / 10 / 12 ', '31/5+5/12', 'time=30, sequence=8, node=6+6, tick=10ms', 'TIME: 28 bits; node: 12; seq: 13 tick: 0.5s',
+	'Sonyflake', '41/5/5/12', '1/41/10/12', '41-10-12', '41, 10, 12', '42/5/5/12', '1/41/5/5/12', 'time=42 node=10 seq=12',
+	' 41 / 10 / 12 ', '31/5+5/12', 'time=30, sequence=8, node=6+6, tick=10ms', 'TIME: 28 bits; node: 12; seq: 13 tick: 0.5s',
 	'tick=1 second time=28 node=22 sequence=13']) AS spelling;
 CREATE TABLE readings AS
 SELECT is_clean, call, answer('public', call) AS c, answer('plain', call) AS sql
@@ -108,7 +109,7 @@ FROM (SELECT n = 0 AS is_clean, format(call, CASE n WHEN 0 THEN spelling ELSE mu
 SELECT is(min(call) FILTER (WHERE c <> sql OR c !~ '^is'), NULL, 'both read the usual spellings') FROM readings WHERE is_clean;
 SELECT is(min(concat_ws(E'\n', call, c, sql)) FILTER (WHERE c <> sql AND sql !~ '^22023 \| invalid (epoch|layout) .*\. \| Use a preset'), NULL,
 		  'mangled text means the same to the SQL edition, or is refused with a cause') FROM readings;
-SELECT is(count(*) FILTER (WHERE sql ~ '^is') BETWEEN 500 AND 3000, true, 'and both happen often') FROM readings;
+SELECT is(count(*) FILTER (WHERE sql ~ '^is') BETWEEN 500 AND 4000, true, 'and both happen often') FROM readings;
 
 SELECT bag_eq($$SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proparallel FROM pg_proc
 				WHERE pronamespace = 'plain'::regnamespace AND proname !~ '_internal_|_setup'$$,

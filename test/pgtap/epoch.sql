@@ -1,6 +1,6 @@
 -- Epoch text: every usual spelling, and a named cause for the rest.
 \ir setup.psql
-SELECT plan(126);
+SELECT plan(129);
 
 CREATE TABLE spellings AS
 SELECT unnest(spellings) AS spelling, instant::timestamptz FROM (VALUES
@@ -22,11 +22,13 @@ SELECT unnest(spellings) AS spelling, instant::timestamptz FROM (VALUES
 		'4 Nov 2010 1:42:54.657 am', '20101104T014254.657Z']),
 	('2016-09-13 12:30:00.5Z', ARRAY['13/09/2016 12:30:00.5 pm', '9/13/2016 12:30:00.50', 'Tues, 13 Sept. 2016 12:30:00.500']),
 	('2016-02-29Z', ARRAY['2016-02-29']),
-	('1970-01-01Z', ARRAY['0', 'mastodon', '1970-01-01', '1969-12-31 23:00-01']),
+	('1970-01-01Z', ARRAY['0', 'mastodon', 'ClickHouse', '1970-01-01', '1969-12-31 23:00-01']),
 	('1973-03-03 09:46:40Z', ARRAY['100000000000']),
 	('9999-12-31 23:59:59.999Z', ARRAY['253402300799999', '9999-12-31 23:59:59.999']),
 	('2023-01-01Z', ARRAY['pgedge']),
 	('2011-08-24 21:07:01.721Z', ARRAY['instagram']),
+	('2025-01-01Z', ARRAY['sonyflake2']),
+	('2020-01-01Z', ARRAY['tsid']),
 	('2014-09-01Z', ARRAY['sonyflake'])
 ) AS cases (instant, spellings);
 

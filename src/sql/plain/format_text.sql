@@ -10,7 +10,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 		   ('pgedge', (1672531200000, 41, 10, 0, 12, false, 1)::@extschema@.snowflake_internal_format),
 		   ('instagram', (1314220021721, 40, 13, 0, 10, false, 1)::@extschema@.snowflake_internal_format),
 		   ('sonyflake', (1409529600000, 39, 16, 0, 8, true, 10)::@extschema@.snowflake_internal_format),
-		   ('mastodon', (0, 47, 0, 0, 16, false, 1)::@extschema@.snowflake_internal_format)
+		   ('sonyflake2', (1735689600000, 39, 16, 0, 8, true, 10)::@extschema@.snowflake_internal_format),
+		   ('mastodon', (0, 47, 0, 0, 16, false, 1)::@extschema@.snowflake_internal_format),
+		   ('tsid', (1577836800000, 41, 10, 0, 12, false, 1)::@extschema@.snowflake_internal_format),
+		   ('clickhouse', (0, 41, 10, 0, 12, false, 1)::@extschema@.snowflake_internal_format)
 $$;
 COMMENT ON FUNCTION snowflake_internal_preset_formats() IS
 	'internal: the formats of other generators, by name';
@@ -67,10 +70,18 @@ DECLARE
 	tick CONSTANT text := 'tick' || is_set || '([0-9]+(?:[.][0-9]*)?) ?(ms|msecs?|milliseconds?|s|secs?|seconds?)';
 	names CONSTANT text := (SELECT string_agg(m[1], ' ') FROM regexp_matches(clean, '(time|node|seq|tick)', 'g') m);
 	length text[];
+	list text;
+	has_sign boolean := false;
 BEGIN
 	node_last := coalesce(names LIKE '%seq%node%', false);
 	IF names IS NULL THEN
-		fields := regexp_match(clean, format('^%s/ ?%s/ ?%1$s$', bits, node))::numeric[] || 1::numeric;
+		-- A leading 1 before three or four more is the sign.  A 1 at the end may be one too, so it is not guessed at.
+		list := translate(clean, substring(clean FROM '[-/,]') || '/', '/?');
+		has_sign := list ~ '^0*1 ?(?:bits?)? ?(/[^/]+){3}';
+		list := CASE WHEN has_sign THEN ltrim(substr(list, strpos(list, '/') + 1)) ELSE list END;
+		fields := coalesce(regexp_match(list, format('^%s/ ?%s/ ?%1$s$', bits, node)),
+						   regexp_match(list, format('^%s/ ?%1$s/ ?%1$s/ ?(?!0*1(?![0-9]))%1$s$', bits)))::numeric[
+							   ] || 1::numeric;
 	ELSIF clean ~ format('^(?:(?:(?:time|seq|sequence)%s%s|node%1$s%3$s|%4$s)[ ,;]*)+$', is_set, bits, node, tick)
 		AND names LIKE ALL ('{%time%,%node%,%seq%}') AND names !~ 'time.*time|node.*node|seq.*seq|tick.*tick'
 	THEN
@@ -78,6 +89,11 @@ BEGIN
 		fields := (regexp_match(clean, 'time' || is_set || bits) || regexp_match(clean, 'node' || is_set || node)
 				   || regexp_match(clean, 'seq(?:uence)?' || is_set || bits))::numeric[]
 				  || length[1]::numeric * CASE WHEN length[2] LIKE 'm%' THEN 1 ELSE 1000 END;
+	END IF;
+
+	-- Those who count all 64 bits count the sign as time.
+	IF NOT has_sign AND fields[1] + fields[2] + coalesce(fields[3], 0) + fields[4] = 64 THEN
+		fields[1] := fields[1] - 1;
 	END IF;
 END $$;
 COMMENT ON FUNCTION snowflake_internal_layout_fields(text) IS
@@ -95,13 +111,13 @@ BEGIN
 	node_bits := field[2] + coalesce(field[3], 0);
 	fault := CASE
 		WHEN field[5] IS NULL OR field[2] * field[3] = 0 THEN
-			'It is not a preset, three numbers of bits (a split node is '
-			'written as in 41/5+5/12) or a list that names time, node and sequence once each.'
+			'It is not a preset, a list of bits from the highest down, '
+			'such as 41/10/12 or 1/41/5/5/12, or a list that names time, node and sequence once each.'
 		WHEN field[1] NOT BETWEEN 1 AND 62 THEN 'Time takes 1 to 62 bits.'
 		WHEN node_bits > 31 THEN 'The node takes 0 to 31 bits.'
 		WHEN field[4] NOT BETWEEN 1 AND 31 THEN 'The sequence takes 1 to 31 bits.'
-		WHEN field[1] + node_bits + field[4] > 63 THEN format('Its fields take %s bits, and a positive bigint has 63; '
-			'leave out the sign bit, as in 41/10/12.', field[1] + node_bits + field[4])
+		WHEN field[1] + node_bits + field[4] > 63 THEN format('Its fields take %s bits, and a positive bigint has 63 '
+			'besides its sign.', field[1] + node_bits + field[4])
 		WHEN field[5] NOT BETWEEN 1 AND 1000 OR field[5] <> trunc(field[5])
 			THEN 'The tick takes whole milliseconds from 1ms to 1s.' END;
 

@@ -1,0 +1,42 @@
+# Prometheus rules for the metrics of queries.yaml.
+
+groups:
+  - name: snowflake
+    rules:
+      - alert: SnowflakeCannotIssue
+        expr: pg_snowflake_problem == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Inserts are failing. Call snowflake_id() to see the cause and the remedy.
+
+      - alert: SnowflakeClockBehind
+        expr: pg_snowflake_clock_behind_seconds > 2
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The clock is behind IDs that were issued. Correct it, and have NTP slew it.
+
+      - alert: SnowflakeRefusals
+        expr: increase(pg_snowflake_refusals_total[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Calls were refused, because the clock stepped back or a tick was full.
+
+      - alert: SnowflakeFormatEnds
+        expr: pg_snowflake_seconds_left < 2 * 365 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: The ID format ends within two years.
+
+      - alert: SnowflakePartitionsRunOut
+        expr: pg_snowflake_partitions_seconds_left < 2 * 86400
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A table has partitions for less than two days. Check the job that calls snowflake_create_partitions().

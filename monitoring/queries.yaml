@@ -1,0 +1,59 @@
+# For postgres_exporter's --extend.query-path.  The exporter's role needs the extension's schema on its search_path.
+
+pg_snowflake:
+  query: |
+    SELECT current_database() AS datname,
+           (problem IS NOT NULL AND NOT in_recovery)::integer AS problem,
+           extract(epoch FROM clock_behind)::float8 AS clock_behind_seconds,
+           (extract(epoch FROM least(exhausted_at, clock + interval '1000 years')) - extract(epoch FROM clock))::float8 AS seconds_left,
+           issued AS issued_total,
+           refusals AS refusals_total
+    FROM snowflake_status
+  metrics:
+    - datname:
+        usage: LABEL
+        description: The database
+    - problem:
+        usage: GAUGE
+        description: 1 if this is a primary that cannot issue IDs
+    - clock_behind_seconds:
+        usage: GAUGE
+        description: How far the clock is behind the IDs that were issued
+    - seconds_left:
+        usage: GAUGE
+        description: Time until the format ends
+    - issued_total:
+        usage: COUNTER
+        description: IDs that this server has issued in this format
+    - refusals_total:
+        usage: COUNTER
+        description: Calls that were refused because they would have waited too long
+
+# Tables that are partitioned by range on a column with a Snowflake default.  A default partition does not count.
+pg_snowflake_partitions:
+  query: |
+    WITH parent AS MATERIALIZED (
+        SELECT p.partrelid::regclass AS relation
+        FROM pg_partitioned_table p
+             JOIN pg_class c ON c.oid = p.partrelid
+             JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
+             JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+        WHERE p.partstrat = 'r' AND p.partnatts = 1 AND NOT c.relispartition
+          AND a.atttypid <> ALL ('{numeric,text,varchar}'::regtype[])
+          AND pg_get_expr(d.adbin, d.adrelid) IN ('snowflake_id()', 'snowflake_nextval()')),
+    covered AS (
+        SELECT relation, unnest(range_agg(tstzrange(start_at, end_at))) AS span
+        FROM parent, snowflake_partitions(relation) WHERE start_at IS NOT NULL GROUP BY relation)
+    SELECT current_database() AS datname, relation::text AS "table",
+           extract(epoch FROM least(coalesce(upper(span), now()), now() + interval '1000 years') - now())::float8 AS seconds_left
+    FROM parent LEFT JOIN (SELECT * FROM covered WHERE span @> now()) AS current USING (relation)
+  metrics:
+    - datname:
+        usage: LABEL
+        description: The database
+    - table:
+        usage: LABEL
+        description: The partitioned table
+    - seconds_left:
+        usage: GAUGE
+        description: Time until a new ID would find no partition

@@ -1,0 +1,41 @@
+# The commands of the Dockerfile and of the manual's CI service, outside Docker.
+use strict;
+use warnings;
+
+use JSON::PP qw(decode_json);
+use PostgreSQL::Test::Utils;
+use Snowflake::Manual qw(example);
+use Snowflake::Node;
+use Test::More;
+
+my $dockerfile = slurp_file('Dockerfile');
+my $directory = PostgreSQL::Test::Utils::tempdir_short();
+my ($build) = $dockerfile =~ /^RUN (make .*)/m;
+my (undef, @arguments) = @{ decode_json(($dockerfile =~ /^CMD (.*)/m)[0]) };
+
+system_or_bail('sh', '-c', "mkdir $directory/source && tar --exclude=tmp_check --exclude=node_modules -cf - . | tar -C $directory/source -xf -");
+command_ok([ 'sh', '-ec', "cd $directory/source && " . $build =~ s{make}{make PG_CONFIG=$ENV{PG_CONFIG}}gr =~ s{/staged}{$directory/staged}r ], 'the build runs');
+command_like([ 'find', "$directory/staged", '-name', $_ ], qr/\S/, "and stages $_") for qw(snowflake.so snowflake.control snowflake--1.0--1.1.sql);
+
+my $node = Snowflake::Node->create('main', node_id => undef, empty => 1);
+$node->stop;
+system_or_bail(qw(pg_ctl start -w -D), $node->data_dir, '-l', $node->logfile, '-o', "@arguments");
+{
+	local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
+	command_ok([ 'sh', '-c', example('docs/development.md', 'yaml', 'CI') =~ /- run: (.*)/ ], "the service's step runs");
+}
+
+$node->sql('SET SESSION AUTHORIZATION app; CREATE DATABASE suite');
+my (undef, $output) = $node->psql('suite', <<'SQL');
+SET SESSION AUTHORIZATION app;
+CREATE EXTENSION snowflake;
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_id());
+INSERT INTO orders DEFAULT VALUES;
+SELECT count(setval(oid, 1)) FROM pg_class WHERE relkind = 'S';
+INSERT INTO orders DEFAULT VALUES;
+SELECT count(*), min(node_id) FROM orders, snowflake_decode(id);
+SQL
+is($output, "4\n2|1", 'a suite with no superuser gets IDs, also after it has reset every sequence');
+system_or_bail(qw(pg_ctl stop -D), $node->data_dir);
+
+done_testing();
