@@ -62,6 +62,9 @@ my $administration = join q{}, map { "SELECT snowflake_setup($_), snowflake_adva
 my @administrator = start_clients('postgres', 1, as_owner($administration . script()));
 is(tally(start_clients('postgres', 4, $bulk), @administrator), '40000 0 0', 'new node IDs, advances, resets and an upgrade under load do none either');
 
+my @renumbering = start_clients('tiny', 1, as_owner("SELECT snowflake_setup(2); SELECT snowflake_setup(3);\n" x 300));
+like(tally(start_clients('tiny', 8, "SET snowflake.max_wait = '1min'; $few$few"), @renumbering), qr/^3200 0 0$/, 'nor do new node IDs among calls that wait');
+
 # A full tick of a second: each refused call counts on, towards the bits of the tick.
 my $slow = database_with('slow', 'time=35, node=1, sequence=1, tick=1s');
 is($node->sql(<<'SQL', $slow), 't', 'refused calls never carry into the next tick');

@@ -47,10 +47,19 @@ $standby->set_clock('+7210');
 is($standby->sql($above), 't', 'and then goes on above them, with no setup');
 $standby->stop;
 
+$node->sql(as_owner(<<'SQL'));
+CREATE TABLE dated (
+	id bigint DEFAULT snowflake_id() CHECK (snowflake_to_timestamp(id) > '2020-01-01'),
+	made timestamptz GENERATED ALWAYS AS (snowflake_to_timestamp(id, '2010-11-04 01:42:54.657', '41/10/12')) STORED,
+	is_new boolean GENERATED ALWAYS AS (id > snowflake_from_timestamp('2020-01-01Z', 'twitter') + snowflake_compose('2015-01-01Z', 0, 0, 'discord')) STORED);
+CREATE FUNCTION all_dated() RETURNS SETOF dated LANGUAGE sql AS 'TABLE public.dated';
+INSERT INTO dated DEFAULT VALUES;
+SQL
 $node->sql('CREATE DATABASE templated TEMPLATE postgres OWNER owner', 'template1');
 $node->sql("CREATE DATABASE restored OWNER owner");
 my ($dump) = run_command([ 'pg_dump', $node->connstr('postgres') ]);
 $node->sql(as_owner('ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO app;') . "\n$dump", 'restored');
+is($node->sql('SELECT all_dated()', 'restored'), $node->sql('SELECT all_dated()'), 'checks and generated columns restore, also ahead of other functions');
 $node->set_clock('+0');
 for my $copy (qw(templated restored))
 {
@@ -71,6 +80,8 @@ $node->sql(as_owner(sprintf "SELECT snowflake_advance($ahead, true)", '2h'), 're
 $node->restart('immediate');
 like($node->refusal('restored'), $behind, 'and then outlasts a crash');
 
+$node->sql(as_owner("SELECT format('ALTER SEQUENCE %s RESTART', relname) FROM pg_class WHERE relkind = 'S' \\gexec"), 'templated');
+like($node->refusal('templated'), qr/XX001/, 'after every sequence is restarted, no format is guessed');
 $node->sql(as_owner("SELECT setval(oid, 1) FROM pg_class WHERE relkind = 'S'"), 'restored');
 like($node->complaint(as_owner($_), 'restored'), qr/XX001: .*HINT: .*forget_format/s, "after every sequence is reset, $_ fails")
   for 'SELECT snowflake_id()', 'SELECT snowflake_to_timestamp(1)', 'SELECT snowflake_setup(2)';

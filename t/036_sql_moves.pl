@@ -28,6 +28,9 @@ CREATE TABLE events (id bigint DEFAULT snowflake_id()) PARTITION BY RANGE (id);
 CREATE VIEW spans AS SELECT partition::text, start_at FROM snowflake_partitions('events');
 SELECT snowflake_create_partitions('events', now(), now() + '2 days', '1 day');
 INSERT INTO orders SELECT FROM generate_series(1, 100);
+RESET ROLE;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app;
+SET ROLE owner;
 CREATE MATERIALIZED VIEW frozen AS TABLE dated ORDER BY id LIMIT 3;
 SQL
 
@@ -56,7 +59,8 @@ $node->set_clock('+2h');
 my $application = $node->session('new');
 is(answer($application, $insert), '2|t', 'and new rows get IDs');
 
-$node->sql('REVOKE EXECUTE ON FUNCTION snowflake_compose(timestamptz, bigint, bigint) FROM PUBLIC', 'new');
+$node->sql('REVOKE EXECUTE ON FUNCTION snowflake_compose(timestamptz, bigint, bigint) FROM PUBLIC, app', 'new');
+$node->sql('CREATE FUNCTION snowflake_decode(id text) RETURNS integer RETURN 7', 'new');
 like(run_recipe('To the extension', 'owner'), qr/permission denied to move/, 'the way back needs a superuser');
 like(run_recipe('To the extension', 'postgres'), qr/node_id.* is not set/, 'and a node ID');
 like($node->complaint(script(qw(--to-extension --schema other)), 'new'), qr/42704/, 'and the right schema');
@@ -71,6 +75,8 @@ $application->quit;
 like($node->sql("SET enable_seqscan = off; EXPLAIN SELECT * FROM dated WHERE snowflake_to_timestamp > now()", 'new'),
 	qr/Index Cond: \(id >=/, 'an old view now uses the key');
 is($node->sql("SELECT has_function_privilege('app', 'snowflake_compose(timestamptz, bigint, bigint)', 'EXECUTE')", 'new'), 'f', 'a revoked right stays so');
+
+is($node->sql("SELECT snowflake_decode('x'::text); DROP FUNCTION snowflake_decode(text)", 'new'), 7, "and a user's overload stays");
 
 my $objects = <<'SQL';
 SELECT pg_describe_object(o.tableoid, o.oid, 0), obj_description(o.oid), owner::regrole, definition,

@@ -1,6 +1,6 @@
 -- Public codes, as src/functions/codes.c makes them.  No message may show the key or the prefix.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_code_tag(key bytea, prefix text) RETURNS bytea
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_code_tag(key bytea, prefix text) RETURNS bytea
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	IF length(key) NOT IN (16, 32) THEN
@@ -22,11 +22,11 @@ BEGIN
 	END IF;
 	RETURN substr(sha256(prefix::bytea), 1, 8);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_code_tag(bytea, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_code_tag(bytea, text) IS
 	'internal: the half of a code''s block that vouches for it, or an error for a bad key or prefix';
 
 -- pgcrypto may be in any schema, and need not be there until a code is.
-CREATE OR REPLACE FUNCTION snowflake_internal_cipher(direction text, block bytea, key bytea) RETURNS bytea
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_cipher(direction text, block bytea, key bytea) RETURNS bytea
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	home CONSTANT regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'pgcrypto');
@@ -41,10 +41,10 @@ BEGIN
 	EXECUTE format('SELECT %s.%I($1, $2, $3)', home, direction) INTO result USING block, key, 'aes-ecb/pad:none'::text;
 	RETURN result;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_cipher(text, bytea, bytea) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_cipher(text, bytea, bytea) IS
 	'internal: encrypt or decrypt one block';
 
-CREATE OR REPLACE FUNCTION snowflake_to_code(id bigint, key bytea, prefix text DEFAULT '') RETURNS text
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_code(id bigint, key bytea, prefix text DEFAULT '') RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	alphabet CONSTANT text := '0123456789abcdefghjkmnpqrstvwxyz';
@@ -66,10 +66,10 @@ BEGIN
 	END LOOP;
 	RETURN code;
 END $$;
-COMMENT ON FUNCTION snowflake_to_code(bigint, bytea, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_to_code(bigint, bytea, text) IS
 	'an opaque public code for this ID';
 
-CREATE OR REPLACE FUNCTION snowflake_from_code(code text, key bytea, prefix text DEFAULT '') RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_code(code text, key bytea, prefix text DEFAULT '') RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	alphabet CONSTANT text COLLATE "C" := '0123456789abcdefghjkmnpqrstvwxyz';
@@ -98,5 +98,5 @@ BEGIN
 	RETURN CASE WHEN substr(block, 9) = tag AND get_byte(block, 0) < 128
 				THEN ('x' || encode(substr(block, 1, 8), 'hex'))::bit(64)::bigint END;
 END $$;
-COMMENT ON FUNCTION snowflake_from_code(text, bytea, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_from_code(text, bytea, text) IS
 	'the ID of this public code, or NULL if it was not made with this key and prefix';

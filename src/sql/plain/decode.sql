@@ -1,7 +1,8 @@
 -- Decoding.  snowflake_to_timestamp is inlined, and becomes arithmetic on constants; that rules out STRICT, though
 -- NULL gives NULL all the same.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_checked_time(id bigint, f snowflake_internal_format) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_checked_time(id bigint,
+	f @extschema@.snowflake_internal_format) RETURNS timestamptz
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	last_id CONSTANT bigint := @extschema@.snowflake_internal_highest(f.time_bits + f.node_bits + f.sequence_bits);
@@ -27,11 +28,12 @@ BEGIN
 	END IF;
 	RETURN result;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_checked_time(bigint, snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_checked_time(bigint, @extschema@.snowflake_internal_format) IS
 	'internal: the time of an ID, or an error if it has none';
 
 -- Seconds as a float are exact to the microsecond until the year 2100.
-CREATE OR REPLACE FUNCTION snowflake_internal_time(id bigint, f snowflake_internal_format) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_time(id bigint, f @extschema@.snowflake_internal_format)
+RETURNS timestamptz
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
 	WHEN id >= 0 AND id >> (f.node_bits + f.sequence_bits)
@@ -39,23 +41,24 @@ RETURN CASE
 	THEN pg_catalog.to_timestamp(
 		((id >> (f.node_bits + f.sequence_bits)) * f.tick_ms + f.epoch_ms)::float8 / 1000::float8)
 	ELSE @extschema@.snowflake_internal_checked_time(id, f) END;
-COMMENT ON FUNCTION snowflake_internal_time(bigint, snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_time(bigint, @extschema@.snowflake_internal_format) IS
 	'internal: the same, inlined for the usual IDs';
 
 -- Adding an interval keeps this from counting as immutable once it is inlined, and so out of indexes.
-CREATE OR REPLACE FUNCTION snowflake_to_timestamp(id bigint) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_timestamp(id bigint) RETURNS timestamptz
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN @extschema@.snowflake_internal_time(id, @extschema@.snowflake_internal_planned_format()) + interval '0';
-COMMENT ON FUNCTION snowflake_to_timestamp(bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_to_timestamp(bigint) IS
 	'when this Snowflake ID was created';
 
-CREATE OR REPLACE FUNCTION snowflake_to_timestamp(id bigint, epoch text, layout text DEFAULT '') RETURNS timestamptz
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_timestamp(id bigint, epoch text, layout text DEFAULT '')
+RETURNS timestamptz
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN @extschema@.snowflake_internal_time(id, @extschema@.snowflake_internal_parse(epoch, layout));
-COMMENT ON FUNCTION snowflake_to_timestamp(bigint, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_to_timestamp(bigint, text, text) IS
 	'when this Snowflake ID of the given format was created';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_decode(id bigint, f snowflake_internal_format,
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_decode(id bigint, f @extschema@.snowflake_internal_format,
 	OUT created_at timestamptz, OUT node_id integer, OUT sequence integer, OUT node_parts integer[])
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -67,65 +70,58 @@ BEGIN
 	node_parts := CASE f.low_bits WHEN 0 THEN ARRAY[node_id]
 		ELSE ARRAY[node_id >> f.low_bits, (node_id & @extschema@.snowflake_internal_highest(f.low_bits))::integer] END;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_decode(bigint, snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_decode(bigint, @extschema@.snowflake_internal_format) IS
 	'internal: the parts of an ID';
 
-CREATE OR REPLACE FUNCTION snowflake_decode(id bigint,
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint,
 	OUT created_at timestamptz, OUT node_id integer, OUT sequence integer, OUT node_parts integer[])
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
 	SELECT * INTO created_at, node_id, sequence, node_parts
 	FROM @extschema@.snowflake_internal_decode(id, @extschema@.snowflake_internal_planned_format());
 END $$;
-COMMENT ON FUNCTION snowflake_decode(bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS
 	'time, node and sequence of this Snowflake ID';
 
-CREATE OR REPLACE FUNCTION snowflake_decode(id bigint, epoch text, layout text DEFAULT '',
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint, epoch text, layout text DEFAULT '',
 	OUT created_at timestamptz, OUT node_id integer, OUT sequence integer, OUT node_parts integer[])
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
 	SELECT * INTO created_at, node_id, sequence, node_parts
 	FROM @extschema@.snowflake_internal_decode(id, @extschema@.snowflake_internal_parse(epoch, layout));
 END $$;
-COMMENT ON FUNCTION snowflake_decode(bigint, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, text, text) IS
 	'time, node and sequence of this Snowflake ID of the given format';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_first_id(f snowflake_internal_format, tick bigint) RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN CASE WHEN tick <= @extschema@.snowflake_internal_highest(f.time_bits)
-				THEN tick << (f.node_bits + f.sequence_bits) END;
-END $$;
-COMMENT ON FUNCTION snowflake_internal_first_id(snowflake_internal_format, bigint) IS
-	'internal: the lowest ID of a tick, or NULL past the format''s end';
-
-CREATE OR REPLACE FUNCTION snowflake_internal_bound_of(created_at timestamptz,
-	f snowflake_internal_format) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_bound_of(created_at timestamptz,
+	f @extschema@.snowflake_internal_format) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN coalesce(
 		@extschema@.snowflake_internal_first_id(f, @extschema@.snowflake_internal_tick_at(f, created_at, true)),
 					9223372036854775807);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_bound_of(timestamptz, snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_bound_of(timestamptz, @extschema@.snowflake_internal_format) IS
 	'internal: the lowest ID whose time is not before this one';
 
-CREATE OR REPLACE FUNCTION snowflake_from_timestamp(created_at timestamptz) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_timestamp(created_at timestamptz) RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
 	RETURN @extschema@.snowflake_internal_bound_of(created_at, @extschema@.snowflake_internal_planned_format());
 END $$;
-COMMENT ON FUNCTION snowflake_from_timestamp(timestamptz) IS
+COMMENT ON FUNCTION @extschema@.snowflake_from_timestamp(timestamptz) IS
 	'the lowest Snowflake ID whose time is not before this one';
 
-CREATE OR REPLACE FUNCTION snowflake_from_timestamp(created_at timestamptz, epoch text, layout text DEFAULT '')
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_timestamp(created_at timestamptz, epoch text,
+	layout text DEFAULT '')
 RETURNS bigint LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN @extschema@.snowflake_internal_bound_of(created_at, @extschema@.snowflake_internal_parse(epoch, layout));
-COMMENT ON FUNCTION snowflake_from_timestamp(timestamptz, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_from_timestamp(timestamptz, text, text) IS
 	'the lowest Snowflake ID of the given format whose time is not before this one';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_compose(created_at timestamptz, node_id bigint, sequence bigint,
-	f snowflake_internal_format)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_compose(created_at timestamptz, node_id bigint,
+	sequence bigint,
+	f @extschema@.snowflake_internal_format)
 RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	id CONSTANT bigint :=
@@ -147,22 +143,24 @@ BEGIN
 	RETURN id | CASE WHEN f.node_last THEN (sequence << f.node_bits) | node_id
 					 ELSE (node_id << f.sequence_bits) | sequence END;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_compose(timestamptz, bigint, bigint, snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_compose(timestamptz, bigint, bigint,
+	@extschema@.snowflake_internal_format) IS
 	'internal: the ID with these parts';
 
-CREATE OR REPLACE FUNCTION snowflake_compose(created_at timestamptz, node_id bigint, sequence bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_compose(created_at timestamptz, node_id bigint, sequence bigint)
+RETURNS bigint
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
 	RETURN @extschema@.snowflake_internal_compose(created_at, node_id, sequence,
 												  @extschema@.snowflake_internal_planned_format());
 END $$;
-COMMENT ON FUNCTION snowflake_compose(timestamptz, bigint, bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_compose(timestamptz, bigint, bigint) IS
 	'the Snowflake ID with these parts';
 
-CREATE OR REPLACE FUNCTION snowflake_compose(created_at timestamptz, node_id bigint, sequence bigint,
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_compose(created_at timestamptz, node_id bigint, sequence bigint,
 	epoch text, layout text DEFAULT '')
 RETURNS bigint LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN @extschema@.snowflake_internal_compose(created_at, node_id, sequence,
 											  @extschema@.snowflake_internal_parse(epoch, layout));
-COMMENT ON FUNCTION snowflake_compose(timestamptz, bigint, bigint, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_compose(timestamptz, bigint, bigint, text, text) IS
 	'the Snowflake ID of the given format with these parts';

@@ -1,8 +1,8 @@
 -- Epochs and layouts as people type them.  Whatever is read here means the same to src/format/, which reads more
 -- kinds of dates.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_preset_formats()
-RETURNS TABLE (name text, format snowflake_internal_format)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_preset_formats()
+RETURNS TABLE (name text, format @extschema@.snowflake_internal_format)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 	VALUES ('twitter', (1288834974657, 41, 10, 5, 12, false, 1)::@extschema@.snowflake_internal_format),
 		   ('discord', (1420070400000, 41, 10, 5, 12, false, 1)::@extschema@.snowflake_internal_format),
@@ -15,10 +15,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 		   ('tsid', (1577836800000, 41, 10, 0, 12, false, 1)::@extschema@.snowflake_internal_format),
 		   ('clickhouse', (0, 41, 10, 0, 12, false, 1)::@extschema@.snowflake_internal_format)
 $$;
-COMMENT ON FUNCTION snowflake_internal_preset_formats() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_preset_formats() IS
 	'internal: the formats of other generators, by name';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_read_epoch(clean text, OUT ms numeric, OUT fault text)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_read_epoch(clean text, OUT ms numeric, OUT fault text)
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	year_10000 CONSTANT numeric := 253402300800000;
@@ -57,11 +57,12 @@ BEGIN
 			'It lies after the year 9999.' END;
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_read_epoch(text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_read_epoch(text) IS
 	'internal: an epoch in Unix milliseconds, or what is wrong with its text';
 
 -- The fields are time, the node's high and low part, sequence and tick.
-CREATE OR REPLACE FUNCTION snowflake_internal_layout_fields(clean text, OUT fields numeric[], OUT node_last boolean)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_layout_fields(clean text, OUT fields numeric[],
+	OUT node_last boolean)
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	bits CONSTANT text := '([0-9]+) ?(?:bits?)? ?';
@@ -96,10 +97,11 @@ BEGIN
 		fields[1] := fields[1] - 1;
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_layout_fields(text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_layout_fields(text) IS
 	'internal: the numbers in a layout''s text';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_read_layout(clean text, given text) RETURNS snowflake_internal_format
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_read_layout(clean text, given text)
+RETURNS @extschema@.snowflake_internal_format
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	field numeric[];
@@ -126,10 +128,10 @@ BEGIN
 	RETURN (0::bigint, field[1]::integer, node_bits::integer, coalesce(field[3], 0)::integer, field[4]::integer,
 			node_last AND node_bits > 0, field[5]::integer);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_read_layout(text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_read_layout(text, text) IS
 	'internal: a layout, or an error';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_refuse_text(what text, given text, fault text) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_refuse_text(what text, given text, fault text) RETURNS void
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RAISE 'invalid %', what || CASE WHEN octet_length(given) > 256 THEN '' ELSE ' "' || given || '"' END USING
@@ -141,11 +143,11 @@ BEGIN
 			ELSE 'Use a preset, TIME/NODE/SEQUENCE in bits such as 41/10/12, or the named form such as time=39, '
 				 'sequence=8, node=16, tick=10ms.' END;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_refuse_text(text, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_refuse_text(text, text, text) IS
 	'internal: raise the error for an epoch or a layout, unless it has no fault';
 
 -- Text pasted from a web page or a spreadsheet holds no-break spaces.
-CREATE OR REPLACE FUNCTION snowflake_internal_clean_text(what text, given text) RETURNS text
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_clean_text(what text, given text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	IF octet_length(given) > 256 THEN
@@ -153,10 +155,11 @@ BEGIN
 	END IF;
 	RETURN btrim(regexp_replace(lower(given COLLATE "C"), $re$[ \t\n\r\f\u00a0\u202f]+$re$, ' ', 'g'));
 END $$;
-COMMENT ON FUNCTION snowflake_internal_clean_text(text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_clean_text(text, text) IS
 	'internal: typed text in lower case, with single spaces';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_parse(epoch text, layout text) RETURNS snowflake_internal_format
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_read_texts(epoch text, layout text)
+RETURNS @extschema@.snowflake_internal_format
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	clean text := @extschema@.snowflake_internal_clean_text('epoch', epoch);
@@ -183,5 +186,21 @@ BEGIN
 	f.epoch_ms := ms::bigint;
 	RETURN f;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_parse(text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_read_texts(text, text) IS
 	'internal: the format that these texts name, or an error';
+
+-- Creating a generated column folds a call with constants.  A dump knows nothing of what PL/pgSQL calls, so naming
+-- those helpers here is what has them restored before such a table.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_parse(epoch text, layout text)
+RETURNS @extschema@.snowflake_internal_format
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN CASE WHEN ARRAY[
+	'@extschema@.snowflake_internal_clean_text'::regproc, '@extschema@.snowflake_internal_preset_formats'::regproc,
+	'@extschema@.snowflake_internal_read_epoch'::regproc, '@extschema@.snowflake_internal_read_layout'::regproc,
+	'@extschema@.snowflake_internal_layout_fields'::regproc, '@extschema@.snowflake_internal_refuse_text'::regproc,
+	'@extschema@.snowflake_internal_tick_at'::regproc, '@extschema@.snowflake_internal_tick_start'::regproc,
+	'@extschema@.snowflake_internal_microseconds'::regproc, '@extschema@.snowflake_internal_highest'::regproc,
+	'@extschema@.snowflake_internal_first_id'::regproc, '@extschema@.snowflake_internal_check_part'::regproc
+	] IS NOT NULL THEN @extschema@.snowflake_internal_read_texts(epoch, layout) END;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_parse(text, text) IS
+	'internal: the same, for the decoders';

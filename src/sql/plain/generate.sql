@@ -12,37 +12,40 @@
 --
 -- The mark is not flushed.  It lies in the WAL before any row with an ID below it, so it survives if that row does.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_pack(counter bigint, node snowflake_internal_node) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_pack(counter bigint, node @extschema@.snowflake_internal_node)
+RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ((counter # node.salt) >> 20 << node.time_shift) | ((counter & 1048575) << node.sequence_shift) | node.node_part;
-COMMENT ON FUNCTION snowflake_internal_pack(bigint, snowflake_internal_node) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_pack(bigint, @extschema@.snowflake_internal_node) IS
 	'internal: the ID for a value of the counter';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_id_if_current(counter bigint, node snowflake_internal_node) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_id_if_current(counter bigint,
+	node @extschema@.snowflake_internal_node) RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN CASE
 	WHEN counter < 0 AND counter & 1048575 < node.counts
 		 AND pg_catalog.date_bin(node.tick, pg_catalog.clock_timestamp(), node.epoch)
 			 = node.epoch + node.tick * ((counter # node.salt) >> 20)::float8
 	THEN @extschema@.snowflake_internal_pack(counter, node) END;
-COMMENT ON FUNCTION snowflake_internal_id_if_current(bigint, snowflake_internal_node) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_id_if_current(bigint, @extschema@.snowflake_internal_node) IS
 	'internal: the same, or NULL unless the value is of the clock''s tick and fits the layout';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_renew_mark(mark bigint) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_renew_mark(mark bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_logged();
 	PERFORM setval('@extschema@.snowflake_state_mark', mark);
 	PERFORM setval('@extschema@.snowflake_state_lease', mark);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_renew_mark(bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_renew_mark(bigint) IS
 	'internal: write a mark that is this generator''s own';
 
 -- The private error gives the lock back, and leaves the sequences as they are.  Only the view's owner can take that
 -- lock, and nothing is sent to the client meanwhile.  Counts end at 2^18 and are set back from 2^19, so that calls
 -- which
 -- are refused never carry into the tick.
-CREATE OR REPLACE FUNCTION snowflake_internal_id_under_lock(node snowflake_internal_node) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_id_under_lock(
+	node @extschema@.snowflake_internal_node) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = error AS $$
 DECLARE
 	counter bigint;
@@ -90,12 +93,12 @@ BEGIN
 	END LOOP;
 	RETURN id;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_id_under_lock(snowflake_internal_node) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_id_under_lock(@extschema@.snowflake_internal_node) IS
 	'internal: move the counter to the clock''s tick and issue an ID, waiting if need be';
 
 -- This runs as its owner, since whoever may use the counter could stop everyone else.  A SET clause would double the
 -- cost of a call, so it has no operator and no unqualified name.
-CREATE OR REPLACE FUNCTION snowflake_nextval() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER AS $$
 DECLARE
 	counter bigint := pg_catalog.nextval('@extschema@.snowflake_state_counter');
@@ -104,11 +107,11 @@ BEGIN
 		@extschema@.snowflake_internal_id_if_current(counter, @extschema@.snowflake_internal_planned_node()),
 					@extschema@.snowflake_internal_id_under_lock(@extschema@.snowflake_internal_planned_node()));
 END $$;
-COMMENT ON FUNCTION snowflake_nextval() IS
+COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS
 	'the next Snowflake ID';
 
-CREATE OR REPLACE FUNCTION snowflake_id() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_id() RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN @extschema@.snowflake_nextval();
-COMMENT ON FUNCTION snowflake_id() IS
+COMMENT ON FUNCTION @extschema@.snowflake_id() IS
 	'the next Snowflake ID, under a name that frameworks do not take for a sequence';

@@ -1,4 +1,6 @@
 -- Checks, and the objects that are made once and never replaced.
+--
+-- The files of this folder run with pg_catalog alone on the search_path, since a body in SQL binds its operators now.
 
 -- install_end.sql puts the settings back, since a migration may go on in the same transaction.
 PERFORM pg_catalog.set_config(pg_catalog.concat('snowflake_install.', name), pg_catalog.current_setting(name), true)
@@ -47,6 +49,19 @@ BEGIN
 			DETAIL = format('Its owner is %s, and one role has to own all of the SQL edition.', other.owner),
 			HINT = 'To upgrade, run this as that role. Otherwise choose another schema with --schema.';
 	END IF;
+
+	IF to_regclass('@extschema@.snowflake_state_counter') IS NOT NULL THEN
+		LOCK TABLE @extschema@.snowflake_status IN SHARE UPDATE EXCLUSIVE MODE;
+	ELSE
+		SELECT oid::regprocedure AS name INTO other FROM pg_proc
+		WHERE pronamespace = to_regnamespace('@extschema@') AND proname = ANY ('{@functions@}');
+		IF FOUND THEN
+			RAISE 'function % exists already', other.name USING
+				ERRCODE = 'duplicate_function',
+				DETAIL = 'The SQL edition has a function of that name, and would replace this one.',
+				HINT = 'Rename it, or choose another schema with --schema.';
+		END IF;
+	END IF;
 END;
 
 IF to_regnamespace('@extschema@') IS NULL THEN
@@ -56,7 +71,7 @@ END IF;
 
 -- The first four are the extension's, so that its dumps restore here.  record.sql and generate.sql explain them.
 IF to_regclass('@extschema@.snowflake_state_mark') IS NULL THEN
-	CREATE SEQUENCE @extschema@.snowflake_state_epoch MINVALUE 0;
+	CREATE SEQUENCE @extschema@.snowflake_state_epoch MINVALUE 0 START 281474976710656;
 	CREATE SEQUENCE @extschema@.snowflake_state_layout MINVALUE 0;
 	CREATE SEQUENCE @extschema@.snowflake_state_token MINVALUE 0;
 	CREATE SEQUENCE @extschema@.snowflake_state_mark MINVALUE -9223372036854775808 START -946684800000000;
@@ -84,6 +99,3 @@ DROP TYPE IF EXISTS @extschema@.snowflake_internal_holder, @extschema@.snowflake
 -- For install_end.sql, which opens only the new functions to everyone.
 PERFORM set_config('snowflake_install.old_functions', coalesce(array_agg(oid), '{}')::text, true)
 FROM pg_proc WHERE pronamespace = '@extschema@'::regnamespace;
-
--- As in an extension's script.  The bodies that are bound now name their schemas, or match their types exactly.
-SET LOCAL search_path = @extschema@, pg_temp;

@@ -1,7 +1,8 @@
 -- Putting the integers that JavaScript would round into JSON strings, as src/functions/json.c does.
 
 -- The keys come as an object, which finds each at once.
-CREATE OR REPLACE FUNCTION snowflake_internal_quote_integers(doc jsonb, keys jsonb, however_small boolean) RETURNS jsonb
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_quote_integers(doc jsonb, keys jsonb, however_small boolean)
+RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	CASE jsonb_typeof(doc)
@@ -21,10 +22,10 @@ BEGIN
 	END CASE;
 	RETURN doc;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_quote_integers(jsonb, jsonb, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_quote_integers(jsonb, jsonb, boolean) IS
 	'internal: one level of snowflake_json_safe';
 
-CREATE OR REPLACE FUNCTION snowflake_json_safe(doc jsonb, keys text[] DEFAULT '{}') RETURNS jsonb
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_json_safe(doc jsonb, keys text[] DEFAULT '{}') RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	max_keys CONSTANT integer := 1000000;
@@ -54,5 +55,5 @@ BEGIN
 		doc, (SELECT coalesce(jsonb_object_agg(key, true), '{}') FROM unnest(keys) AS key WHERE key IS NOT NULL),
 			false);
 END $$;
-COMMENT ON FUNCTION snowflake_json_safe(jsonb, text[]) IS
+COMMENT ON FUNCTION @extschema@.snowflake_json_safe(jsonb, text[]) IS
 	'the document with integers that JavaScript would round, and those under these keys, as strings';

@@ -1,14 +1,14 @@
 -- Why a call cannot have an ID now, and waiting until it can.  The status view asks the same questions.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_mark() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_mark() RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT last_value FROM @extschema@.snowflake_state_mark);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_mark() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_mark() IS
 	'internal: a time, in microseconds since 2000, that all IDs of this database lie before';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_check_logged() RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_check_logged() RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	unlogged CONSTANT regclass := (
@@ -24,10 +24,10 @@ BEGIN
 			HINT = format('Run ALTER SEQUENCE %s SET LOGGED.', unlogged);
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_check_logged() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_check_logged() IS
 	'internal: refuse a record or a mark that would not survive a crash';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_node_in_force() RETURNS snowflake_internal_node
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_node_in_force() RETURNS @extschema@.snowflake_internal_node
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_read_node();
@@ -44,10 +44,11 @@ BEGIN
 	END IF;
 	RETURN node;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_node_in_force() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_node_in_force() IS
 	'internal: what the generator works with, or an error';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_check_clock(f snowflake_internal_format, now timestamptz, tick bigint)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_check_clock(f @extschema@.snowflake_internal_format,
+	now timestamptz, tick bigint)
 RETURNS void LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	-- The counter has room for 43 bits of ticks, which is 278 years or more.
@@ -72,11 +73,12 @@ BEGIN
 				   'that has recorded this format needs snowflake_reset(forget_format => true) first.';
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_check_clock(snowflake_internal_format, timestamptz, bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_check_clock(@extschema@.snowflake_internal_format, timestamptz,
+	bigint) IS
 	'internal: refuse a clock, or a tick, that lies outside the format';
 
 -- Here the setting is only a placeholder, so it is text.
-CREATE OR REPLACE FUNCTION snowflake_internal_max_wait_us() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_max_wait_us() RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	given CONSTANT text := coalesce(nullif(btrim(current_setting('snowflake.max_wait', true)), ''), '1s');
@@ -91,11 +93,11 @@ BEGIN
 	RETURN least(1e15, part[1]::numeric * CASE part[2] WHEN 'us' THEN 1 WHEN 's' THEN 1e6 WHEN 'min' THEN 60e6
 													   WHEN 'h' THEN 3600e6 WHEN 'd' THEN 86400e6 ELSE 1e3 END)::bigint;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_max_wait_us() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_max_wait_us() IS
 	'internal: how long a call may wait';
 
 -- The counter has reached a tick, and may have filled it.  Without the lock, the answer may be out of date at once.
-CREATE OR REPLACE FUNCTION snowflake_internal_obstacle(node snowflake_internal_node,
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_obstacle(node @extschema@.snowflake_internal_node,
 	OUT reached bigint, OUT is_full boolean, OUT floor bigint)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -107,12 +109,18 @@ BEGIN
 	is_full := (counter & 1048575) + 1 >= node.counts;
 	floor := CASE WHEN counter < 0 AND mark = lease THEN 0
 				  ELSE greatest(div(mark::numeric - node.epoch_us + node.tick_us - 1, node.tick_us), 0) END::bigint;
+
+	-- A new token has another salt, so the counter says nothing.
+	IF node.token <> pg_sequence_last_value('@extschema@.snowflake_state_token') THEN
+		reached := -1;
+	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_obstacle(snowflake_internal_node) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_obstacle(@extschema@.snowflake_internal_node) IS
 	'internal: the counter''s tick, and the first tick that the mark allows';
 
 -- A mark lies a second ahead, so waiting that out does not count against snowflake.max_wait.
-CREATE OR REPLACE FUNCTION snowflake_internal_delay_us(node snowflake_internal_node, waited_us bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_delay_us(node @extschema@.snowflake_internal_node,
+	waited_us bigint) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	obstacle CONSTANT record := @extschema@.snowflake_internal_obstacle(node);
@@ -147,11 +155,12 @@ BEGIN
 		HINT = 'Correct the system clock, try again later, or increase "snowflake.max_wait". If the clock is right now '
 			   'and was wrongly ahead, the database''s owner can call snowflake_reset().';
 END $$;
-COMMENT ON FUNCTION snowflake_internal_delay_us(snowflake_internal_node, bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_delay_us(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: how long until an ID can be issued, or an error if that is too long';
 
 -- It looks again after 50 ms, in case the clock has been corrected.
-CREATE OR REPLACE FUNCTION snowflake_internal_wait(node snowflake_internal_node, waited_us bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_wait(node @extschema@.snowflake_internal_node,
+	waited_us bigint) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	pause_us CONSTANT bigint := least(@extschema@.snowflake_internal_delay_us(node, waited_us), 50000);
@@ -159,5 +168,5 @@ BEGIN
 	PERFORM pg_sleep(pause_us / 1e6::float8);
 	RETURN waited_us + pause_us;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_wait(snowflake_internal_node, bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_wait(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: wait for a while, and return how long the call has waited';

@@ -1,7 +1,7 @@
 -- Advancing and resetting.  Each takes the generator's lock, and gives it back with a private error.
 
 -- A running generator that is past the ID already is left alone, and one that is not need not wait out its lease.
-CREATE OR REPLACE FUNCTION snowflake_advance(id bigint, force boolean DEFAULT false) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_advance(id bigint, force boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	f @extschema@.snowflake_internal_format;
@@ -47,11 +47,11 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN;
 END $$;
-COMMENT ON FUNCTION snowflake_advance(bigint, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_advance(bigint, boolean) IS
 	'make this database issue only Snowflake IDs above this one';
 
 -- IDs up to this moment were on time, and must not come again.  With the counter empty, the mark is a floor.
-CREATE OR REPLACE FUNCTION snowflake_internal_pull_back(forget_format boolean) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_pull_back(forget_format boolean) RETURNS void
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	LOCK TABLE @extschema@.snowflake_internal_lock IN SHARE UPDATE EXCLUSIVE MODE;
@@ -70,10 +70,10 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_pull_back(boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_pull_back(boolean) IS
 	'internal: pull the mark and the counter back to the clock';
 
-CREATE OR REPLACE FUNCTION snowflake_reset(forget_format boolean DEFAULT false) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_reset(forget_format boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_admin('reset the ID generator');
@@ -82,5 +82,5 @@ BEGIN
 	END IF;
 	PERFORM @extschema@.snowflake_internal_pull_back(forget_format);
 END $$;
-COMMENT ON FUNCTION snowflake_reset(boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
 	'issue Snowflake IDs again after the clock was wrongly ahead';

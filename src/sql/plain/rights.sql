@@ -1,6 +1,6 @@
 -- Who may move the generator.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_check_admin(action text) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_check_admin(action text) RETURNS void
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	owner CONSTANT regrole := (SELECT relowner FROM pg_class WHERE oid = '@extschema@.snowflake_state_mark'::regclass);
@@ -17,11 +17,11 @@ BEGIN
 			HINT = 'Connect to the primary, and start the transaction with BEGIN READ WRITE.';
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_check_admin(text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_check_admin(text) IS
 	'internal: refuse a role or a transaction that may not move the generator';
 
 -- Hosts such as Supabase grant everything on every new object.  Dumps and decoding need only SELECT.
-CREATE OR REPLACE FUNCTION snowflake_internal_excess_rights() RETURNS text[]
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_excess_rights() RETURNS text[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN ARRAY(
@@ -39,12 +39,12 @@ BEGIN
 		SELECT format('GRANT SELECT ON %s TO PUBLIC', relation) FROM state
 		WHERE relkind = 'S' AND NOT has_table_privilege('public', relation, 'SELECT'));
 END $$;
-COMMENT ON FUNCTION snowflake_internal_excess_rights() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_excess_rights() IS
 	'internal: the statements that leave others the right to read the state, and no other';
 
 -- The functions that run DDL keep the caller's search_path, which event triggers may rely on, and so use no operator
 -- and no unqualified name.
-CREATE OR REPLACE FUNCTION snowflake_internal_protect() RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_protect() RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
 	next_statement pg_catalog.text;
@@ -53,5 +53,5 @@ BEGIN
 		EXECUTE next_statement;
 	END LOOP;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_protect() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_protect() IS
 	'internal: keep other roles from moving or blocking the generator';

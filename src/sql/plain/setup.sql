@@ -1,8 +1,8 @@
 -- Giving a database its node ID and its format.
 
 -- As in the extension, the epoch and the layout are each compared with the record only if they are given.
-CREATE OR REPLACE FUNCTION snowflake_internal_wanted_format(node_id integer, epoch text, layout text)
-RETURNS snowflake_internal_format
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_wanted_format(node_id integer, epoch text, layout text)
+RETURNS @extschema@.snowflake_internal_format
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	state CONSTANT text := (@extschema@.snowflake_internal_record()).state;
@@ -39,12 +39,13 @@ BEGIN
 	PERFORM @extschema@.snowflake_internal_check_clock(wanted, clock_timestamp(), 0::bigint);
 	RETURN wanted;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_wanted_format(integer, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_wanted_format(integer, text, text) IS
 	'internal: the format that these arguments of snowflake_setup leave in force, or an error';
 
 -- The counter is emptied before the token changes, since its salt goes with the token.  A generator that was running
 -- goes on after its tick, so that IDs still ascend.  Any other waits for the mark, which is at least now.
-CREATE OR REPLACE FUNCTION snowflake_internal_start_node(node_id integer, epoch text, layout text) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_start_node(node_id integer, epoch text, layout text)
+RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	f @extschema@.snowflake_internal_format;
@@ -76,29 +77,30 @@ BEGIN
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_start_node(integer, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_start_node(integer, text, text) IS
 	'internal: write the record and the token';
 
-CREATE OR REPLACE FUNCTION snowflake_internal_fill_tick(node snowflake_internal_node, tick bigint) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_fill_tick(node @extschema@.snowflake_internal_node,
+	tick bigint) RETURNS void
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM setval('@extschema@.snowflake_state_counter', ((least(tick, node.last_tick) << 20) | 262144) # node.salt);
 END $$;
-COMMENT ON FUNCTION snowflake_internal_fill_tick(snowflake_internal_node, bigint) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_fill_tick(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: move the counter to a tick that has no ID left';
 
-CREATE OR REPLACE FUNCTION snowflake_setup(node_id integer, epoch text DEFAULT NULL,
-	layout text DEFAULT '') RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_setup(node_id integer, epoch text DEFAULT NULL, layout text DEFAULT '')
+RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_admin('set up the ID generator');
+	PERFORM @extschema@.snowflake_internal_replan();
 	IF (@extschema@.snowflake_internal_read_node()).token IS NULL THEN
-		DROP VIEW @extschema@.snowflake_internal_lock;
+		DROP VIEW @extschema@.snowflake_internal_lock CASCADE;
 		CREATE VIEW @extschema@.snowflake_internal_lock AS SELECT;
 	END IF;
 	PERFORM @extschema@.snowflake_internal_protect();
-	PERFORM @extschema@.snowflake_internal_replan();
 	PERFORM @extschema@.snowflake_internal_start_node(node_id, epoch, layout);
 END $$;
-COMMENT ON FUNCTION snowflake_setup(integer, text, text) IS
+COMMENT ON FUNCTION @extschema@.snowflake_setup(integer, text, text) IS
 	'give this database its node ID, and record its format';

@@ -1,6 +1,6 @@
 -- The status view.  Its problem comes from running a call's own checks, so the two cannot disagree.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_status(
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_status(
 	OUT problem text, OUT node_id integer,
 	OUT epoch timestamptz, OUT layout text, OUT format text, OUT format_recorded boolean,
 	OUT exhausted_at timestamptz, OUT ids_per_second bigint,
@@ -55,9 +55,9 @@ BEGIN
 													 '294276-01-01 00:00+00') - clock);
 	END IF;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_status() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_status() IS
 	'internal: the row of snowflake_status';
 
-CREATE OR REPLACE VIEW snowflake_status AS SELECT * FROM snowflake_internal_status();
-COMMENT ON VIEW snowflake_status IS
+CREATE OR REPLACE VIEW @extschema@.snowflake_status AS SELECT * FROM @extschema@.snowflake_internal_status();
+COMMENT ON VIEW @extschema@.snowflake_status IS
 	'whether this database can issue Snowflake IDs now, and in which format';

@@ -25,7 +25,7 @@ BEGIN
 	CREATE SCHEMA snowflake_sql_edition;
 	ALTER SEQUENCE @extschema@.snowflake_state_counter SET SCHEMA snowflake_sql_edition;
 	FOR member IN
-		SELECT 'FUNCTION' AS kind, oid::regprocedure::text AS name FROM pg_proc
+		SELECT 'ROUTINE' AS kind, oid::regprocedure::text AS name FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace AND proname = ANY ('{@functions@}')
 		UNION ALL
 		SELECT CASE relkind WHEN 'c' THEN 'TYPE' ELSE 'TABLE' END, oid::regclass::text FROM pg_class
@@ -60,6 +60,15 @@ BEGIN
 			EXECUTE format(definition, member.kind, member.name, member.old_name, member.definition, member.comment,
 						   '@extschema@');
 		END LOOP;
+	END LOOP;
+
+	-- What is left under a public name is an overload of the user's.
+	FOR member IN
+		SELECT oid::regprocedure::text AS name FROM pg_proc
+		WHERE pronamespace = 'snowflake_sql_edition'::regnamespace AND NOT starts_with(proname, 'snowflake_internal_')
+		  AND oid <> 'snowflake_sql_edition.snowflake_setup(integer, text, text)'::regprocedure
+	LOOP
+		EXECUTE format('ALTER ROUTINE %s SET SCHEMA %s', member.name, '@extschema@');
 	END LOOP;
 
 	-- Without CASCADE, so that nothing of the user's goes with them.

@@ -33,6 +33,7 @@ sub new
 	my @examples = examples('docs/frameworks.md', @given{qw(language heading)});
 
 	$self->{usage} = pop @examples;
+	make_path($self->{folder});
 	$self->add_file(m{\A(?:\#|//) (\S+)}, $_) for @examples;
 	$self->{node}->sql("CREATE DATABASE $self->{name} OWNER shop");
 	return $self;
@@ -69,8 +70,8 @@ sub output
 
 	local @ENV{qw(PGHOST PGPORT PGUSER PGDATABASE HOME)} =
 	  ($self->{node}->host, $self->{port} // $self->{node}->port, 'shop', $self->{name}, $self->{folder});
-	my $ok = IPC::Run::run(\@command, '<', \undef, '>&', \$output, IPC::Run::timeout(120),
-		init => sub { chdir $self->{folder} or die "$self->{folder}: $!\n" });
+	my $ok = IPC::Run::run(\@command, '<', \undef, '>&', \$output,
+		init => sub { chdir $self->{folder} or die "$self->{folder}: $!\n" }, IPC::Run::timeout(120));
 	return $ok ? $output : "FAILED: $output";
 }
 
