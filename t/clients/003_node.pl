@@ -41,14 +41,14 @@ $drizzle->clean_up_ok(@tsx, 'clean.mts');
 
 my $typeorm = Snowflake::Recipe->new(node => $node, name => 'typeorm', heading => 'TypeORM', language => 'ts');
 my @cli = (@tsx, "$modules/typeorm/cli.js", '-d', 'source.ts');
-my $connect_typeorm = qq{import { source } from "./source";\nimport { Order } from "./order";\nawait source.initialize();\n};
+my $connect_typeorm = qq{import { source } from "./source";\nawait source.initialize();\n};
 $typeorm->add_file('tsconfig.json', '{"compilerOptions": {"experimentalDecorators": true}}');
 $typeorm->add_file('source.ts', <<'JS');
 import { DataSource } from "typeorm";
 import { Order } from "./order";
 export const source = new DataSource({ type: "postgres", entities: [Order], migrations: ["migrations/*"], extra: { allowExitOnIdle: true } });
 JS
-$typeorm->add_file('use.mts', "${connect_typeorm}const orders = source.getRepository(Order);\n$items$typeorm->{usage}$print");
+$typeorm->add_file('use.mts', "${connect_typeorm}const orders = source.getRepository('Order');\n$items$typeorm->{usage}$print");
 $typeorm->add_file('clean.mts', "${connect_typeorm}await source.synchronize(true);\n");
 $typeorm->sql('CREATE EXTENSION snowflake');
 like($typeorm->output(@tsx, 'clean.mts'), qr/(?:cannot drop|must be owner of) view snowflake_status/, 'typeorm: with the extension in public, synchronize(true) fails');
