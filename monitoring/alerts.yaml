@@ -11,6 +11,7 @@ groups:
         annotations:
           summary: Inserts are failing. Call snowflake_id() to see the cause and the remedy.
 
+      # With snowflake.max_drift, add that to the threshold.
       - alert: SnowflakeClockBehind
         expr: pg_snowflake_clock_behind_seconds > 2
         for: 1m
@@ -20,7 +21,7 @@ groups:
           summary: The clock is behind IDs that were issued. Correct it, and have NTP slew it.
 
       - alert: SnowflakeRefusals
-        expr: increase(pg_snowflake_refusals_total[10m]) > 0
+        expr: max without (datname) (increase(pg_snowflake_refusals_total[10m])) > 0
         labels:
           severity: warning
         annotations:
@@ -40,3 +41,11 @@ groups:
           severity: warning
         annotations:
           summary: A table has partitions for less than two days. Check the job that calls snowflake_create_partitions().
+
+      - alert: SnowflakeNotMonitored
+        expr: pg_exporter_last_scrape_error == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A query of the exporter fails, so the other alerts may be silent. See its log, and its role's search_path.

@@ -5,7 +5,7 @@ pg_snowflake:
     SELECT current_database() AS datname,
            (problem IS NOT NULL AND NOT in_recovery)::integer AS problem,
            extract(epoch FROM clock_behind)::float8 AS clock_behind_seconds,
-           (extract(epoch FROM least(exhausted_at, clock + interval '1000 years')) - extract(epoch FROM clock))::float8 AS seconds_left,
+           (extract(epoch FROM exhausted_at) - extract(epoch FROM clock))::float8 AS seconds_left,
            issued AS issued_total,
            refusals AS refusals_total
     FROM snowflake_status
@@ -24,10 +24,10 @@ pg_snowflake:
         description: Time until the format ends
     - issued_total:
         usage: COUNTER
-        description: IDs that this server has issued in this format
+        description: IDs that this server has issued in this format, in all its databases
     - refusals_total:
         usage: COUNTER
-        description: Calls that were refused because they would have waited too long
+        description: Calls in this format that would have waited too long, in all databases of the server
 
 # Tables that are partitioned by range on a column with a Snowflake default.  A default partition does not count.
 pg_snowflake_partitions:
@@ -35,12 +35,15 @@ pg_snowflake_partitions:
     WITH parent AS MATERIALIZED (
         SELECT p.partrelid::regclass AS relation
         FROM pg_partitioned_table p
-             JOIN pg_class c ON c.oid = p.partrelid
              JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
-             JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-        WHERE p.partstrat = 'r' AND p.partnatts = 1 AND NOT c.relispartition
-          AND a.atttypid <> ALL ('{numeric,text,varchar}'::regtype[])
-          AND pg_get_expr(d.adbin, d.adrelid) IN ('snowflake_id()', 'snowflake_nextval()')),
+             JOIN pg_type t ON t.oid = a.atttypid
+             LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+        WHERE p.partstrat = 'r' AND p.partnatts = 1 AND 'bigint'::regtype IN (t.oid, t.typbasetype)
+          AND coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0))
+              IN ('snowflake_id()', 'snowflake_nextval()')
+          -- One that is itself a range of another may be past its time.
+          AND NOT EXISTS (SELECT FROM pg_partition_ancestors(p.partrelid) JOIN pg_partitioned_table above ON above.partrelid = relid
+                          WHERE above.partstrat = 'r' AND relid <> p.partrelid)),
     covered AS (
         SELECT relation, unnest(range_agg(tstzrange(start_at, end_at))) AS span
         FROM parent, snowflake_partitions(relation) WHERE start_at IS NOT NULL GROUP BY relation)

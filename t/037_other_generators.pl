@@ -37,9 +37,9 @@ my $directory = PostgreSQL::Test::Utils::tempdir();
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
 $node->sql($prepare, 'shop');
 command_ok([ 'sh', '-ec', "cd $directory; pg_dump -Fc -f shop.dump old\n" . example($page, 'sh', "From pgEdge's snowflake") ], 'the dump restores');
-is($node->sql('TABLE parts LIMIT 1', 'shop'), '1704996539.845|0|1', "a view reads an ID that pgEdge published as pgEdge's does");
+is($node->sql('TABLE parts LIMIT 1', 'shop'), '1704996539.845|0|1', 'a view reads the time that pgEdge published for an ID, and its parts');
 $node->sql($finish, 'shop');
-is($node->sql(<<'SQL', 'shop'), "t|t|t\nsnowflake.snowflake_id()", 'new rows follow the old ones, with true times and our default');
+is($node->sql(<<'SQL', 'shop'), "t|t|t\nsnowflake_id()", 'new rows follow the old ones, with true times and our default');
 SET ROLE app;
 INSERT INTO orders DEFAULT VALUES
 RETURNING id > (SELECT max(id) FROM orders), snowflake.snowflake_to_timestamp(id) BETWEEN now() - interval '1s' AND now() + '5s', other = snowflake.currval();

@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Recipe;
 use Test::More;
 
@@ -54,5 +55,11 @@ $alchemy->run_ok(@alembic, @{$_}) for [qw(upgrade head)], [qw(revision --autogen
 like($alchemy->output(@alembic, 'check'), qr/\ANo new upgrade operations/, 'sqlalchemy: Alembic finds no drift');
 $alchemy->usage_ok(5, $python, 'use.py');
 $alchemy->clean_up_ok($python, 'clean.py');
+
+my ($as_it_is) = slurp_file('docs/frameworks.md') =~ /`op.get_bind\(\)(.*?)`/;
+$alchemy->sql('DROP TABLE orders; DROP EXTENSION snowflake');
+$alchemy->add_file('edition.sql', (run_command(['scripts/sql-edition']))[0]);
+$alchemy->add_file('edition.py', qq{${engine}script = open("edition.sql").read()\nwith engine.begin() as connection:\n    connection$as_it_is\n});
+$alchemy->run_ok($python, 'edition.py') if $node->pg_version >= 15;
 
 done_testing();

@@ -15,6 +15,7 @@ CREATE ROLE exporter LOGIN;
 CREATE TABLE events (id bigint DEFAULT snowflake_id()) PARTITION BY RANGE (id);
 CREATE TABLE rest PARTITION OF events DEFAULT;
 CREATE TABLE by_hash (id bigint DEFAULT snowflake_id()) PARTITION BY HASH (id);
+CREATE TABLE too_narrow (id integer DEFAULT snowflake_id()) PARTITION BY RANGE (id);
 CREATE TABLE by_serial (id bigserial) PARTITION BY RANGE (id);
 SELECT snowflake_create_partitions('events', now() - interval '1 day', now() + '7 days', '1 day');
 SELECT snowflake_create_partitions('events', now() + '20 days', now() + '40 days', '1 day');
@@ -53,7 +54,6 @@ sub alerts_ok
 	my @firing = map { { labels => qq{{alertname="Snowflake$_"}}, value => 1 } } @{$expected};
 	my $check = { expr => 'count by (alertname) (ALERTS{alertstate="firing"})', eval_time => '9m', exp_samples => \@firing };
 
-	is($now->{pg_exporter_last_scrape_error}, 0, "$name: the scrape has no error");
 	append_to_file($file, encode_json({ rule_files => ["$ENV{TESTDIR}/monitoring/alerts.yaml"],
 				tests => [ { interval => '1m', input_series => \@series, promql_expr_test => [$check] } ] }));
 	return command_ok([ qw(promtool test rules), $file ], "$name: alerts are (@{$expected})");
@@ -69,5 +69,14 @@ alerts_ok(['PartitionsRunOut'], 'a week with no job');
 $node->set_clock(sprintf '+%d', $node->sql("SELECT extract(epoch FROM exhausted_at - interval '1 year') FROM snowflake_status") - time);
 $node->sql("SELECT snowflake_create_partitions('events', now(), now() + '2 years', '1 year')");
 alerts_ok(['FormatEnds'], "the format's last year");
+
+$node->sql(<<'SQL');
+CREATE DOMAIN flake AS bigint DEFAULT snowflake_id();
+CREATE TABLE by_tenant (tenant integer, id flake) PARTITION BY LIST (tenant);
+CREATE TABLE tenant_1 PARTITION OF by_tenant FOR VALUES IN (1) PARTITION BY RANGE (id);
+SQL
+alerts_ok([qw(FormatEnds PartitionsRunOut)], "a tenant's table with no partitions");
+$node->sql('ALTER VIEW snowflake_status RENAME TO elsewhere; DROP TABLE by_tenant');
+alerts_ok(['NotMonitored'], 'a view that the exporter cannot find');
 
 done_testing();
