@@ -2,8 +2,9 @@ EXTENSION = snowflake
 MODULE_big = snowflake
 PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
-DATA = snowflake--1.0.sql
-DATA_built = snowflake--1.0--1.1.sql
+DATA = snowflake--1.0.sql snowflake--1.0--1.1.sql
+# The update to the next release, once its SQL differs from the last one's.
+DATA_built =
 SCRIPTS_built = snowflake_check_fleet
 
 # Support functions and types have to exist before the functions that name them.
@@ -29,8 +30,14 @@ include $(srcdir)/compiler.mk
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
 
+JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^)
+
 $(DATA_built): $(UPDATE_SQL) Makefile
-	awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
+	$(JOIN_SQL) >$@
+
+.PHONY: print-update
+print-update: $(UPDATE_SQL)
+	@$(JOIN_SQL)
 
 $(SCRIPTS_built): scripts/check-fleet
 	cp $< $@

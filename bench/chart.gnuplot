@@ -1,5 +1,5 @@
 # Takes the variables data, picture and heading.
-set terminal pngcairo size 1200,460 font 'sans,11'
+set terminal pngcairo size 1400,480 font 'sans,11'
 set output picture
 set datafile separator tab
 
