@@ -12,7 +12,7 @@ my %released = reverse split q{ }, slurp_file('test/released.sha256');
 is(sha256_hex(slurp_file($_)), $released{$_}, "$_ is as it was released") for sort keys %released;
 ok($released{'snowflake--1.0.sql'}, 'the first release is among them');
 my ($newest) = reverse sort glob 'snowflake--*--*.sql';
-ok((run_command([ qw(make -s print-update), "PG_CONFIG=$ENV{PG_CONFIG}" ]))[0] . "\n" eq slurp_file($newest), "$newest is what src/sql/ says");
+ok((run_command([qw(make -s print-update PG_CONFIG=pg_config)]))[0] . "\n" eq slurp_file($newest), "$newest is what src/sql/ says");
 
 my $node = Snowflake::Node->create('main', empty => 1, clock => '+1h');
 $node->sql('CREATE ROLE owner; CREATE ROLE plain');
