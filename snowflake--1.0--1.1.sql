@@ -1126,7 +1126,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1 AS $$
 BEGIN
 	RETURN QUERY
 	WITH quoted AS (
-		SELECT m[1] AS call, unnest(@extschema@.snowflake_internal_relations_named(m[2], home)) AS relation
+		SELECT unnest(@extschema@.snowflake_internal_relations_named(m[2], home)) AS relation
 		FROM regexp_matches(words, $re$\m(currval|nextval|setval|pg_get_serial_sequence)(?: \()+ '([\w.]+)$re$, 'g') m),
 	sequence_use (key) AS (
 		SELECT keys -> relation::text FROM quoted
@@ -2848,12 +2848,11 @@ END$do$;
 	own record;
 	inherited record;
 BEGIN
-	SELECT c.relname, c.reloptions, c.reltablespace, i.indrelid::regclass AS tbl, i.indisreplident,
-		   t.relname AS table_name,
+	SELECT c.relname, c.reloptions, i.indrelid::regclass AS tbl, i.indisreplident, t.relname AS table_name,
 		   (SELECT string_agg(attname, '_' ORDER BY attnum) FROM pg_attribute WHERE attrelid = index) AS columns
 	INTO own
 	FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid JOIN pg_class t ON t.oid = i.indrelid WHERE c.oid = index;
-	SELECT reloptions, reltablespace INTO inherited FROM pg_class WHERE oid = model;
+	SELECT reloptions INTO inherited FROM pg_class WHERE oid = model;
 
 	IF own.relname::text NOT IN (own.table_name || '_pkey', format('%s_%s_idx', own.table_name, own.columns),
 								 format('%s_%s_key', own.table_name, own.columns)) THEN

@@ -42,8 +42,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_renew_mark(bigint) IS
 
 -- The private error gives the lock back, and leaves the sequences as they are.  Only the view's owner can take that
 -- lock, and nothing is sent to the client meanwhile.  Counts end at 2^18 and are set back from 2^19, so that calls
--- which
--- are refused never carry into the tick.
+-- which are refused never carry into the tick.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_id_under_lock(
 	node @extschema@.snowflake_internal_node) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = error AS $$

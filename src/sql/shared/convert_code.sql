@@ -104,7 +104,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1 AS $$
 BEGIN
 	RETURN QUERY
 	WITH quoted AS (
-		SELECT m[1] AS call, unnest(@extschema@.snowflake_internal_relations_named(m[2], home)) AS relation
+		SELECT unnest(@extschema@.snowflake_internal_relations_named(m[2], home)) AS relation
 		FROM regexp_matches(words, $re$\m(currval|nextval|setval|pg_get_serial_sequence)(?: \()+ '([\w.]+)$re$, 'g') m),
 	sequence_use (key) AS (
 		SELECT keys -> relation::text FROM quoted

@@ -14,12 +14,11 @@ END$do$;
 	own record;
 	inherited record;
 BEGIN
-	SELECT c.relname, c.reloptions, c.reltablespace, i.indrelid::regclass AS tbl, i.indisreplident,
-		   t.relname AS table_name,
+	SELECT c.relname, c.reloptions, i.indrelid::regclass AS tbl, i.indisreplident, t.relname AS table_name,
 		   (SELECT string_agg(attname, '_' ORDER BY attnum) FROM pg_attribute WHERE attrelid = index) AS columns
 	INTO own
 	FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid JOIN pg_class t ON t.oid = i.indrelid WHERE c.oid = index;
-	SELECT reloptions, reltablespace INTO inherited FROM pg_class WHERE oid = model;
+	SELECT reloptions INTO inherited FROM pg_class WHERE oid = model;
 
 	IF own.relname::text NOT IN (own.table_name || '_pkey', format('%s_%s_idx', own.table_name, own.columns),
 								 format('%s_%s_key', own.table_name, own.columns)) THEN
