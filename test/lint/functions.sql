@@ -15,8 +15,8 @@ SELECT 'there are too few functions to check' FROM ours HAVING count(*) FILTER (
 
 SELECT signature, 'has a body in text, and no search_path' FROM ours WHERE lanname = 'sql' AND NOT is_fixed;
 
-SELECT signature, 'runs no DDL, and has no search_path' FROM ours
-WHERE home = 'snowflake_private'::regnamespace AND NOT is_fixed AND prosrc !~ '\mEXECUTE\M';
+SELECT signature, 'runs no DDL, does not commit, and has no search_path' FROM ours
+WHERE home = 'snowflake_private'::regnamespace AND NOT is_fixed AND prosrc !~ '\m(EXECUTE|COMMIT)\M';
 
 -- In our schemas: an overload for each argument that a call might pass as a literal, or in a narrower type.
 SELECT DISTINCT format('CREATE FUNCTION %s.%I(%s) RETURNS void LANGUAGE plpgsql AS ''BEGIN END''', home, proname,

@@ -16,8 +16,8 @@ WHERE p.pronamespace = 'public'::regnamespace AND (p.proname ~ '^(snowflake|care
 -- The statement that snowflake_setup runs is made from numbers alone.
 SELECT set_eq($$SELECT proname FROM text_takers WHERE prosrc ~* '\mexecute\M(?!'')|snowflake_private|_to_xml|ts_stat'$$,
 			  '{snowflake_convert,snowflake_convert_plan,snowflake_widen,snowflake_widen_plan}'::text[]
-			  || CASE WHEN NOT :c_edition THEN '{snowflake_internal_cipher,snowflake_setup}'::text[] END,
-			  'only a column''s name, the direction of a cipher and a format come near dynamic SQL');
+			  || CASE WHEN NOT :c_edition THEN '{snowflake_internal_crypt,snowflake_setup}'::text[] END,
+			  'only a column''s name, the prefix of a code and a format come near dynamic SQL');
 
 -- The second is by trying.  A sequence moves even if the call fails afterwards.
 CREATE SEQUENCE tripwire;

@@ -53,7 +53,7 @@ SELECT split_part(call, '(', 1), call FROM drawn, unnest(ARRAY[
 INSERT INTO calls
 SELECT 'the default format', call FROM (SELECT * FROM drawn LIMIT 200) d, unnest(ARRAY[
 	format('to_timestamp(%s)', id), format('decode(%s)', id), format('from_timestamp(%L)', moment), format('compose(%L, 5, 6)', moment),
-	format('internal_min_id(%L::timestamptz, %L)', moment, id % 2 = 0), format('internal_max_id(%L::timestamptz, %L)', moment, id % 2 = 0)]) AS call
+	format('internal_max_id(%L::timestamptz, %L)', moment, id % 2 = 0)]) AS call
 UNION ALL
 SELECT 'NULL', unnest('{to_timestamp(NULL),decode(NULL),"to_timestamp(1, NULL)","to_timestamp(1, ''0'', NULL)",from_timestamp(NULL)}'::text[])
 UNION ALL

@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(65);
+SELECT plan(66);
 SET LOCAL ROLE regress_owner;
 
 CREATE TABLE users (id serial PRIMARY KEY, name text, age integer);
@@ -60,7 +60,8 @@ FROM (VALUES
 ) AS cases (given, expected);
 
 SELECT matches(outcome(call), expected, 'refused: ' || call) FROM (VALUES
-	('CALL snowflake_widen()', '^0A000 .*online => false'),
+	('CALL snowflake_widen()', '^25001 .*online => false'),
+	('CALL snowflake_widen_abort()', '^25001 .*autocommit'),
 	('CALL snowflake_widen(online => false, swap => false)', '^22023 .*swap'),
 	('CALL snowflake_widen(online => false, pause => ''-1s'')', '^22023 .*negative'),
 	('CALL snowflake_widen(''{bylines}'', online => false)', '^42809'),

@@ -6,12 +6,13 @@ DECLARE
 	helper text;
 BEGIN
 	FOR helper IN
-		SELECT 'FUNCTION ' || oid::regprocedure FROM pg_proc
+		SELECT 'ROUTINE ' || oid::regprocedure FROM pg_proc
 		WHERE pronamespace = home AND starts_with(prosrc, '@signature@')
 		UNION ALL
-		SELECT 'TYPE ' || oid::regtype FROM pg_type
+		SELECT 'TYPE ' || string_agg(oid::regtype::text, ', ') FROM pg_type
 		WHERE typnamespace = home AND typname = ANY ('{@types@}')
 		  AND EXISTS (SELECT FROM pg_type WHERE (typnamespace, typname) = (home, 'plan_line'))
+		HAVING count(*) > 0
 		ORDER BY 1
 	LOOP
 		EXECUTE 'DROP ' || helper;

@@ -3,8 +3,9 @@
 -- hides: everyone may use it, so nothing in it runs with its owner's rights.
 --
 -- A helper fixes its search_path, names other helpers in full, and passes them their exact types.  Those that run the
--- user's DDL keep the caller's search_path, which constraints, indexes and event triggers may rely on.  They and the
--- public functions therefore use no unqualified name or operator.  scripts/lint checks all that.
+-- user's DDL keep the caller's search_path, which constraints, indexes and event triggers may rely on, and one that
+-- commits has to.  They and the public functions therefore use no unqualified name or operator.  scripts/lint checks
+-- all that.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
 DO $$

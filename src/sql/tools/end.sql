@@ -9,6 +9,6 @@ BEGIN
 		SELECT oid FROM pg_proc
 		WHERE pronamespace = 'snowflake_private'::regnamespace AND NOT has_function_privilege('public', oid, 'EXECUTE')
 	LOOP
-		EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', helper);
+		EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO PUBLIC', helper);
 	END LOOP;
 END $$;

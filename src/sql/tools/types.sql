@@ -64,3 +64,34 @@ CREATE TYPE plan_line AS (
 	statement text,
 	message text,
 	locks text[]);
+
+-- What an online widening knows between its transactions, as widen/run.sql describes.  All that a later call needs is
+-- in the database instead.
+CREATE TYPE run AS (
+	-- The call.  Its tables get new OIDs, so their names are kept too.  An abort has no columns.
+	tables regclass[],
+	table_names text[],
+	columns text[],
+	force boolean,
+	pause interval,
+	swap boolean,
+	search_path text,
+	path name[],
+
+	-- What is left to do.
+	needs_plan boolean,
+	queue holder[],
+	unanalyzed regclass,
+	sequences regclass[],
+	failure text,
+	is_done boolean,
+
+	-- The queue's first table: its work schema and phase, when its last replay began, and whom its swap waits for.
+	home name,
+	phase text,
+	replayed_at timestamptz,
+	older_snapshots text[],
+
+	-- The tries at a lock that have failed in a row, and how long to sleep before the next step.
+	tries integer,
+	rest interval);

@@ -4,6 +4,7 @@ package Snowflake::Client;
 use strict;
 use warnings;
 
+use Carp qw(croak);
 use IPC::Run;
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Time::HiRes qw(clock_gettime usleep CLOCK_MONOTONIC);
@@ -47,6 +48,37 @@ sub stalls
 		usleep(2_000);
 	}
 	return 0;
+}
+
+sub messages
+{
+	my ($self) = @_;
+
+	return slurp_file("$self->{log}.errors");
+}
+
+# Waits until its messages match, or it has ended.
+sub await_message
+{
+	my ($self, $pattern) = @_;
+	my $deadline = clock_gettime(CLOCK_MONOTONIC) + $PostgreSQL::Test::Utils::timeout_default;
+
+	while ($self->is_running && $self->messages !~ $pattern)
+	{
+		croak "timed out waiting for $pattern" if clock_gettime(CLOCK_MONOTONIC) > $deadline;
+		usleep(2_000);
+	}
+	return;
+}
+
+# Waits for its end, and returns its messages from the first error on.
+sub errors
+{
+	my ($self) = @_;
+
+	$self->await_message(qr/(?!)/);
+	$self->{run}->finish;
+	return $self->messages =~ /((?:ERROR|FATAL):  .*|connection to server was lost)/s ? $1 : q{};
 }
 
 # Waits for its end, and returns its lines and its errors' SQLSTATEs.

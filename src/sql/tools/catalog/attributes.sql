@@ -15,23 +15,28 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION parts IS 'an object, and those that are created with it';
 
--- A new view gets the caller's default privileges, so those are revoked.  Grants keep their order, as dumps show it.
-CREATE FUNCTION grants(view regclass) RETURNS SETOF text
+-- A new relation gets the caller's default privileges, and an identity's sequence its owner's, so those are revoked.
+-- Grants keep their order, as dumps show it.
+CREATE FUNCTION grants(relation regclass) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	stored record;
 	by_default oid[];
 BEGIN
-	SELECT relacl AS acl, relowner AS owner, relnamespace AS home INTO stored FROM pg_class WHERE oid = view;
+	SELECT relacl AS acl, relowner AS owner, relnamespace AS home, relkind = 'S' AS is_sequence
+	INTO stored FROM pg_class WHERE oid = relation;
 	by_default := ARRAY(
 		SELECT DISTINCT e.grantee FROM pg_default_acl d LEFT JOIN aclexplode(nullif(d.defaclacl, '{}')) e ON true
-		WHERE d.defaclobjtype = 'r' AND d.defaclnamespace IN (0, stored.home)
-		  AND pg_get_userbyid(d.defaclrole) = current_user);
+		WHERE d.defaclobjtype = CASE WHEN stored.is_sequence THEN 'S' ELSE 'r' END::"char"
+		  AND d.defaclnamespace IN (0, stored.home)
+		  AND (pg_get_userbyid(d.defaclrole) = current_user OR stored.is_sequence AND d.defaclrole = stored.owner));
 
 	IF stored.acl IS NOT NULL OR by_default <> '{}' THEN
-		stored.acl := coalesce(stored.acl, acldefault('r', stored.owner));
+		stored.acl := coalesce(stored.acl,
+							   acldefault(CASE WHEN stored.is_sequence THEN 's' ELSE 'r' END::"char", stored.owner));
 		RETURN QUERY
-		SELECT format('REVOKE ALL ON %s FROM %s;', view, string_agg(DISTINCT snowflake_private.role_name(role), ', '))
+		SELECT format('REVOKE ALL ON %s FROM %s;', relation,
+					  string_agg(DISTINCT snowflake_private.role_name(role), ', '))
 		FROM unnest(by_default || stored.owner) AS role;
 	END IF;
 
@@ -39,15 +44,16 @@ BEGIN
 	WITH list (number, columns, acl) AS (
 		SELECT 0, '', stored.acl
 		UNION ALL
-		SELECT attnum, format(' (%I)', attname), attacl FROM pg_attribute WHERE attrelid = view)
-	SELECT format('GRANT %s ON %s TO %s%s;', string_agg(e.privilege_type || columns, ', '), view,
+		SELECT attnum, format(' (%I)', attname), attacl FROM pg_attribute
+		WHERE attrelid = relation AND NOT attisdropped)
+	SELECT format('GRANT %s ON %s TO %s%s;', string_agg(e.privilege_type || columns, ', '), relation,
 				  snowflake_private.role_name(e.grantee),
 				  CASE WHEN e.is_grantable THEN ' WITH GRANT OPTION' END)
 	FROM list, aclexplode(nullif(acl, '{}')) WITH ORDINALITY e
 	GROUP BY number, e.grantee, e.is_grantable
 	ORDER BY number, min(e.ordinality);
 END $$;
-COMMENT ON FUNCTION grants IS 'the statements that give a new view the grants of this one';
+COMMENT ON FUNCTION grants IS 'the statements that give a new relation the grants of this one';
 
 CREATE FUNCTION toast_settings(relation regclass, column_number smallint) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -77,17 +83,17 @@ BEGIN
 		UNION ALL
 		SELECT format('ALTER TABLE %s CLUSTER ON %I;', i.indrelid::regclass, c.relname)
 		FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE i.indexrelid = relation AND i.indisclustered;
-	ELSIF (SELECT relkind = 'm' FROM pg_class WHERE oid = relation) THEN
+	ELSIF (SELECT relkind IN ('r', 'm') FROM pg_class WHERE oid = relation) THEN
 		RETURN QUERY
-		SELECT format('ALTER MATERIALIZED VIEW %s ALTER COLUMN %I SET %s;', relation, a.attname, setting)
+		SELECT format('ALTER TABLE %s ALTER COLUMN %I SET %s;', relation, a.attname, setting)
 		FROM pg_attribute a, unnest(
 			ARRAY['STATISTICS ' || nullif(a.attstattarget, -1),
 				  '(' || snowflake_private.option_list(a.attoptions, '') || ')']
 			|| snowflake_private.toast_settings(relation, a.attnum)) AS setting
-		WHERE a.attrelid = relation AND a.attnum > 0 AND setting IS NOT NULL;
+		WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped AND setting IS NOT NULL;
 	END IF;
 END $$;
-COMMENT ON FUNCTION storage_settings IS 'the statements that tune a materialized view''s columns, or an index';
+COMMENT ON FUNCTION storage_settings IS 'the statements that tune stored columns, or an index';
 
 CREATE FUNCTION extension_ties(catalog regclass, id oid) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
@@ -146,8 +152,9 @@ CREATE FUNCTION keep_owner(relation regclass) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT format('ALTER %s %s OWNER TO %s;',
-						  CASE relkind WHEN 'S' THEN 'SEQUENCE' WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END,
+						  CASE relkind WHEN 'S' THEN 'SEQUENCE' WHEN 'm' THEN 'MATERIALIZED VIEW' WHEN 'v' THEN 'VIEW'
+									   ELSE 'TABLE' END,
 						  relation, relowner::regrole)
 			FROM pg_class WHERE oid = relation);
 END $$;
-COMMENT ON FUNCTION keep_owner IS 'the statement that gives a view or a sequence the owner that it has now';
+COMMENT ON FUNCTION keep_owner IS 'the statement that gives a relation the owner that it has now';

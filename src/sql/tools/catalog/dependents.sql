@@ -65,28 +65,37 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION view_dependents IS 'the objects that go with a view, or keep it from being dropped';
 
--- PostgreSQL rebuilds a column's constraints by itself, but not what relies on those in turn.  Views that use each
--- other in a circle reach the greatest depth, and cannot be restored.
-CREATE FUNCTION dependents(holders holder[]) RETURNS SETOF dependent
+-- Views that use each other in a circle reach the greatest depth, and cannot be restored.
+CREATE FUNCTION with_dependents(objects dependent[]) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	greatest_depth CONSTANT integer := 200;
 BEGIN
 	RETURN QUERY
-	WITH RECURSIVE narrow AS (SELECT relation::oid, column_number::integer FROM unnest(holders) WHERE is_narrow),
-	direct AS (
-		SELECT DISTINCT classid, objid FROM pg_depend
-		WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
-		  AND (refclassid = 'pg_class'::regclass AND (refobjid, refobjsubid) IN (TABLE narrow)
-			   OR (refclassid, deptype) = ('pg_constraint'::regclass, 'n')
-				  AND refobjid IN (SELECT snowflake_private.rebuilt_constraints(holders)))),
-	in_the_way AS (
-		SELECT d.* FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d
+	WITH RECURSIVE in_the_way AS (
+		SELECT * FROM unnest(objects)
 		UNION
 		SELECT d.catalog, d.id, d.relation, w.depth + 1, d.is_restorable
 		FROM in_the_way w, snowflake_private.view_dependents(w.relation) d
 		WHERE (w.catalog, w.id) = ('pg_class'::regclass, w.relation) AND w.is_restorable AND w.depth < greatest_depth)
 	SELECT catalog, id, relation, max(depth), is_restorable AND max(depth) < greatest_depth
 	FROM in_the_way GROUP BY catalog, id, relation, is_restorable;
+END $$;
+COMMENT ON FUNCTION with_dependents IS 'these objects, and all that has to be dropped before them';
+
+-- PostgreSQL rebuilds a column's constraints by itself, but not what relies on those in turn.
+CREATE FUNCTION dependents(holders holder[]) RETURNS SETOF dependent
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH narrow AS (SELECT relation::oid, column_number::integer FROM unnest(holders) WHERE is_narrow),
+	direct AS (
+		SELECT DISTINCT classid, objid FROM pg_depend
+		WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
+		  AND (refclassid = 'pg_class'::regclass AND (refobjid, refobjsubid) IN (TABLE narrow)
+			   OR (refclassid, deptype) = ('pg_constraint'::regclass, 'n')
+				  AND refobjid IN (SELECT snowflake_private.rebuilt_constraints(holders))))
+	SELECT * FROM snowflake_private.with_dependents(
+		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d));
 END $$;
 COMMENT ON FUNCTION dependents IS 'all that has to be dropped before these columns are widened';

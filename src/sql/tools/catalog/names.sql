@@ -38,11 +38,19 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION firing_clause IS 'the clause that puts a trigger or a rule in this state';
 
+CREATE FUNCTION is_work_name(given name) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN given ~ '^snowflake_widen_[0-9a-f]{12}$';
+END $$;
+COMMENT ON FUNCTION is_work_name IS 'whether an online widening gives such a name to its objects';
+
 CREATE FUNCTION is_ours(home oid, own_name name) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN home = 'snowflake_private'::regnamespace
-		OR home = '@extschema@'::regnamespace AND starts_with(own_name, 'snowflake_');
+		OR home = '@extschema@'::regnamespace AND starts_with(own_name, 'snowflake_')
+		OR starts_with(own_name, 'snowflake_widen_') AND snowflake_private.is_work_name(own_name);
 END $$;
 COMMENT ON FUNCTION is_ours IS 'whether a function or a type is one of these';
 

@@ -48,12 +48,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION refresh_obstacles IS 'why a populated materialized view could not be filled again';
 
+CREATE FUNCTION view_depths(dependents dependent[]) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT coalesce(jsonb_object_agg(id, depth), '{}') FROM unnest(dependents)
+			WHERE (catalog, id) = ('pg_class'::regclass, relation) AND is_restorable);
+END $$;
+COMMENT ON FUNCTION view_depths IS 'the depths of the views that are created again, by OID';
+
 CREATE FUNCTION dependent_findings(dependents dependent[], held jsonb, path name[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	depths CONSTANT jsonb := (
-		SELECT coalesce(jsonb_object_agg(id, depth), '{}') FROM unnest(dependents)
-		WHERE (catalog, id) = ('pg_class'::regclass, relation) AND is_restorable);
+	depths CONSTANT jsonb := snowflake_private.view_depths(dependents);
 BEGIN
 	RETURN QUERY
 	WITH restored AS MATERIALIZED (
@@ -100,7 +106,7 @@ BEGIN
 		SELECT 'needs_integer', catalog, id, ARRAY[complaint]
 		FROM restored, snowflake_private.trial(snowflake_private.as_query(object),
 			ARRAY(SELECT snowflake_private.relations_used(catalog, id)), held, depths) AS complaint
-		WHERE complaint IS NOT NULL
+		WHERE held <> '{}' AND complaint IS NOT NULL
 		UNION ALL
 		SELECT 'no_refresh', catalog, id, ARRAY[reason]
 		FROM restored, snowflake_private.refresh_obstacles(relation) AS reason WHERE is_view AND is_filled

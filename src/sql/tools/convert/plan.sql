@@ -72,6 +72,11 @@ BEGIN
 					 WHERE kind = 'risk' AND request.is_whole);
 	END IF;
 
+	lines := ARRAY(
+		SELECT ('statement', w.relation::text, removal, 'This gives up an unfinished online widening.', NULL)
+			   ::snowflake_private.plan_line
+		FROM snowflake_private.work_schemas() w, snowflake_private.work_removal(w.relation) AS removal
+		WHERE NOT request.is_online AND w.relation IN (SELECT relation FROM unnest(holders) WHERE is_narrow)) || lines;
 	held := snowflake_private.holder_map(holders);
 	dependents := ARRAY(SELECT snowflake_private.dependents(holders));
 	routines := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
@@ -81,7 +86,7 @@ BEGIN
 		UNION ALL SELECT snowflake_private.code_findings(holders, converts, '{}'::name[])
 		UNION ALL SELECT snowflake_private.stale_findings(routines)
 		UNION ALL SELECT snowflake_private.neighbour_findings(holders, held)
-		UNION ALL SELECT snowflake_private.lock_findings(holders, dependents));
+		UNION ALL SELECT snowflake_private.lock_findings(holders, dependents) WHERE NOT request.is_online);
 	IF converts THEN
 		findings := findings || ARRAY(
 			SELECT snowflake_private.key_findings(holders, all_held)
@@ -93,11 +98,13 @@ BEGIN
 			SELECT snowflake_private.expression_findings(holders, held, '{}'::bigint[])
 			UNION ALL SELECT snowflake_private.timescale_findings(held, NULL::bigint)
 			UNION ALL SELECT snowflake_private.owner_findings(sequences)
-			UNION ALL SELECT snowflake_private.widen_findings(holders, dependents));
+			UNION ALL SELECT snowflake_private.widen_findings(holders, dependents, request.is_online));
 	END IF;
-	RETURN ARRAY(SELECT snowflake_private.finding_lines(findings))
-		   || ARRAY(SELECT snowflake_private.lock_line(holders, dependents, sequences))
-		   || ARRAY(SELECT snowflake_private.statement_lines(holders, dependents, routines, lines));
+	lines := ARRAY(SELECT snowflake_private.finding_lines(findings))
+			 || ARRAY(SELECT snowflake_private.lock_line(holders, dependents, sequences))
+			 || ARRAY(SELECT snowflake_private.statement_lines(holders, dependents, routines, lines));
+	RETURN CASE WHEN request.is_online AND cardinality(holders) > 0
+				THEN ARRAY(SELECT snowflake_private.online_lines(lines, holders, dependents, path)) ELSE lines END;
 END $$;
 COMMENT ON FUNCTION change_lines IS 'the rows of a plan that converts or widens';
 

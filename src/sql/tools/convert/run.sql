@@ -15,7 +15,7 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = concat_ws(E'\n', array_to_string(objections[:shown], E'\n'),
 							   'There are ' || nullif(greatest(cardinality(objections) - shown, 0), 0) || ' more.'),
-			HINT = 'Nothing was changed. ' || CASE (lines[1]).kind
+			HINT = CASE WHEN request.is_online THEN '' ELSE 'Nothing was changed. ' END || CASE (lines[1]).kind
 				WHEN 'blocker' THEN concat('Remove the blockers and try again.', CASE request.task WHEN 'widen' THEN
 					' To leave out a column with no foreign key, put "@snowflake ignore" in its comment.' END)
 				ELSE 'Remove each risk, or put "@snowflake ignore" in its object''s comment, or accept them all with '

@@ -65,7 +65,6 @@ EXCEPTION
 END $$;
 COMMENT ON FUNCTION parse_error IS 'the error of types that a query would have if the narrow holders were bigint';
 
--- The depths are those of the views that are created again, by OID.
 CREATE FUNCTION trial(query text, used regclass[], held jsonb, depths jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

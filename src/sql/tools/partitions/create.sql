@@ -59,7 +59,7 @@ BEGIN
 	PERFORM FROM snowflake_private.partitions(parent);
 	PERFORM FROM snowflake_private.grid(start_at, end_at, step);
 
-	IF @extschema@.snowflake_internal_min_id(start_at, true) IS NULL
+	IF snowflake_private.min_id(start_at, true) IS NULL
 		OR @extschema@.snowflake_internal_max_id(end_at, false) IS NULL
 	THEN
 		SELECT * INTO span FROM @extschema@.snowflake_internal_status();
@@ -78,8 +78,8 @@ BEGIN
 	RETURN QUERY
 	WITH cell AS (
 		SELECT cell_start,
-			   @extschema@.snowflake_internal_min_id(cell_start, true) AS low,
-			   @extschema@.snowflake_internal_min_id(cell_end, true) AS high
+			   snowflake_private.min_id(cell_start, true) AS low,
+			   snowflake_private.min_id(cell_end, true) AS high
 		FROM snowflake_private.grid(start_at, end_at, step)),
 	-- Where partitions of another step cover part of a cell, the rest is filled.
 	gap AS (

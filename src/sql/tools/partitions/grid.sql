@@ -50,3 +50,11 @@ BEGIN
 	FROM generate_series(first_cell, last_cell) AS cell;
 END $$;
 COMMENT ON FUNCTION grid IS 'the cells of the UTC grid that touch a span';
+
+CREATE FUNCTION min_id(bound timestamptz, inclusive boolean) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN nullif(coalesce(@extschema@.snowflake_internal_max_id(bound, NOT inclusive), -1),
+				  @extschema@.snowflake_internal_max_id('infinity'::timestamptz, true)) + 1;
+END $$;
+COMMENT ON FUNCTION min_id IS 'the lowest ID after a time, or NULL';

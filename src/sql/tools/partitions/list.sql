@@ -56,7 +56,7 @@ BEGIN
 		end_at := '-infinity';
 	ELSE
 		last_tick := @extschema@.snowflake_to_timestamp((upper(ids) - 1)::bigint);
-		next_tick_id := @extschema@.snowflake_internal_min_id(last_tick, false);
+		next_tick_id := snowflake_private.min_id(last_tick, false);
 		end_at := coalesce(@extschema@.snowflake_to_timestamp(next_tick_id), 'infinity');
 	END IF;
 END $$;

@@ -29,17 +29,31 @@ BEGIN
 			DETAIL = pg_catalog.format('It is %s.', pause),
 			HINT = 'Pass a time to sleep between batches, such as ''10 ms'', or leave it out.';
 	ELSIF request.is_online THEN
-		RAISE 'cannot widen online' USING
-			ERRCODE = 'feature_not_supported',
-			DETAIL = 'Widening rewrites its tables, and nobody can read or write them until the commit.',
-			HINT = 'Pass online => false to accept that.';
+		CALL snowflake_private.drive(snowflake_private.new_run(tables, coalesce(columns, '{}'), force, pause, swap,
+			pg_catalog.current_setting('search_path'), pg_catalog.current_schemas(true)));
 	ELSIF NOT swap THEN
 		RAISE 'cannot stop before the swap with online => false' USING
 			ERRCODE = 'invalid_parameter_value',
 			DETAIL = 'The tables are then rewritten in place, with no copy to swap in.',
 			HINT = 'Leave swap out. To change nothing, read snowflake_widen_plan().';
+	ELSE
+		PERFORM FROM snowflake_private.run_plan(request, force IS TRUE);
 	END IF;
-	PERFORM FROM snowflake_private.run_plan(request, force IS TRUE);
 END $$;
 COMMENT ON PROCEDURE @extschema@.snowflake_widen(regclass[], text[], boolean, boolean, interval, boolean) IS
 	'make these tables'' keys, the columns that hold their IDs, and these columns bigint';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_widen_progress()
+RETURNS TABLE (relation regclass, phase text, fraction real) LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+BEGIN
+	RETURN QUERY SELECT * FROM snowflake_private.progress();
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_widen_progress() IS 'the tables that an online widening has not finished';
+
+CREATE OR REPLACE PROCEDURE @extschema@.snowflake_widen_abort() LANGUAGE plpgsql AS $$
+BEGIN
+	CALL snowflake_private.drive(snowflake_private.new_run(
+		NULL::pg_catalog.regclass[], NULL::pg_catalog.text[], false, interval '0', false,
+		pg_catalog.current_setting('search_path'), pg_catalog.current_schemas(true)));
+END $$;
+COMMENT ON PROCEDURE @extschema@.snowflake_widen_abort() IS 'remove the unfinished work of online widenings';

@@ -1,0 +1,185 @@
+-- An online widening, or its abort, as a series of steps, each in a transaction of its own.
+--
+-- A step looks at the database to see what comes next, so the same call goes on after any interruption, and two calls
+-- at once share the work.  The tables are taken one at a time (table.sql), and then planned for again, until none is
+-- narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.
+
+-- Children come before their parents, so that no column is too narrow for an ID that it has to reference.
+CREATE FUNCTION in_swap_order(holders holder[]) RETURNS holder[]
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	greatest_height CONSTANT integer := 20;
+BEGIN
+	RETURN ARRAY(
+		WITH RECURSIVE above (id, height) AS (
+			SELECT relation::oid, is_key::integer FROM unnest(holders)
+			UNION
+			SELECT parent, height + 1
+			FROM above,
+				 unnest(ARRAY(SELECT confrelid FROM pg_constraint WHERE (conrelid, contype) = (id, 'f'))) AS parent
+			WHERE parent <> id AND height < greatest_height)
+		SELECT h FROM unnest(holders) h JOIN (SELECT id, max(height) FROM above GROUP BY id) AS highest ON id = relation
+		ORDER BY highest.max, id DESC, column_number);
+END $$;
+COMMENT ON FUNCTION in_swap_order IS 'the columns to widen, by the order of their tables';
+
+CREATE FUNCTION plan_step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	request snowflake_private.request;
+	reached snowflake_private.holder[];
+	held jsonb;
+BEGIN
+	IF run.tables IS NOT NULL THEN
+		SELECT coalesce(array_agg(id), '{}'), array_agg(id::text) INTO run.tables, run.table_names
+		FROM unnest(run.tables, run.table_names) AS given (tbl, table_name),
+			 coalesce((SELECT oid::regclass FROM pg_class WHERE oid = tbl), to_regclass(table_name)) AS id
+		WHERE id IS NOT NULL;
+	END IF;
+	request := snowflake_private.widen_request(run.tables, run.columns, true, run.path);
+	PERFORM snowflake_private.approved_plan(request, run.path, run.force);
+
+	reached := ARRAY(SELECT snowflake_private.holders(request.tables, request.keys, true, false));
+	held := snowflake_private.holder_map(reached);
+	reached := reached || ARRAY(SELECT snowflake_private.further_holders(
+		request, ARRAY(SELECT snowflake_private.loose_columns(reached, held, request.is_whole)), held));
+	run.queue := snowflake_private.in_swap_order(ARRAY(SELECT h FROM unnest(reached) h WHERE is_narrow));
+	run.needs_plan := run.swap AND cardinality(run.queue) > 0;
+	run.sequences := ARRAY(SELECT snowflake_private.narrow_sequences(reached) WHERE run.swap);
+END $$;
+COMMENT ON FUNCTION plan_step IS 'find what is left to widen, or refuse the call';
+
+CREATE FUNCTION finishing_step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	leftover CONSTANT record := snowflake_private.leftover(run.columns IS NULL);
+	key record;
+BEGIN
+	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation) ORDER BY id;
+
+	IF leftover.relation IS NOT NULL THEN
+		PERFORM snowflake_private.evict_vacuum(ARRAY[leftover.relation]);
+		PERFORM snowflake_private.seize(
+			snowflake_private.table_locks(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text), run.tries);
+		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)));
+	ELSIF leftover.home IS NOT NULL THEN
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
+	ELSIF key.id IS NOT NULL THEN
+		RAISE NOTICE 'widening %: validating %', key.relation, quote_ident(key.key_name);
+		PERFORM snowflake_private.perform(run, ARRAY[
+			'RESET enable_seqscan; RESET enable_mergejoin; RESET enable_hashjoin;',
+			format('ALTER TABLE %s VALIDATE CONSTRAINT %I; COMMENT ON CONSTRAINT %2$I ON %1$s IS %3$L;',
+				   key.relation, key.key_name, key.own_comment)]);
+	ELSIF cardinality(run.sequences) > 0 THEN
+		PERFORM snowflake_private.seize(ARRAY(
+			SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], run.sequences[:1])),
+			run.tries);
+		run.sequences := run.sequences[2:];
+	ELSIF run.failure IS NOT NULL THEN
+		RAISE '%', run.failure USING
+			ERRCODE = 'disk_full',
+			DETAIL = 'The copy that did not fit was removed, to leave room for the application.',
+			HINT = 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.';
+	ELSE
+		run.is_done := true;
+		IF run.columns IS NULL AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
+			RAISE WARNING 'unfinished work of other roles is left' USING
+				HINT = 'snowflake_widen_progress() shows it. Make the call as the owner of those tables.';
+		END IF;
+	END IF;
+	run.tries := 0;
+END $$;
+COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the swaps';
+
+-- The advisory key spells "snow" and "wide".  The settings are those of plan() and run_plan().
+CREATE FUNCTION step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
+SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 1 SET standard_conforming_strings = on
+SET quote_all_identifiers = off SET array_nulls = on SET transform_null_equals = off SET xmloption = content
+SET enable_seqscan = off SET enable_mergejoin = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+	most_tries CONSTANT integer := 120;
+	time_limit CONSTANT interval := nullif(current_setting('statement_timeout')::interval, '0');
+BEGIN
+	PERFORM pg_sleep_for(run.rest);
+	run.rest := NULL;
+	PERFORM pg_advisory_xact_lock(1936617335, 2003395685);
+
+	IF run.unanalyzed IS NOT NULL THEN
+		-- Only now does it have its statistics objects and targets.
+		PERFORM snowflake_private.perform(
+			run, ARRAY(SELECT format('ANALYZE %s;', run.unanalyzed) FROM pg_class WHERE oid = run.unanalyzed));
+		run.unanalyzed := NULL;
+	ELSIF cardinality(run.queue) > 0 THEN
+		run := snowflake_private.table_step(run);
+	ELSIF run.needs_plan THEN
+		run := snowflake_private.plan_step(run);
+	ELSE
+		run := snowflake_private.finishing_step(run);
+	END IF;
+EXCEPTION
+	WHEN lock_not_available OR deadlock_detected THEN
+		-- When both timeouts strike at once, PostgreSQL reports one, and forgets the other.
+		IF clock_timestamp() - statement_timestamp() > time_limit THEN
+			RAISE 'canceling statement due to statement timeout' USING ERRCODE = 'query_canceled';
+		ELSIF run.tries + 1 = most_tries THEN
+			RAISE 'could not get the locks to widen%', ' table ' || (run.queue[1]).relation USING
+				ERRCODE = 'lock_not_available',
+				DETAIL = format('Other transactions were in the way of %s tries.', most_tries),
+				HINT = 'The work so far is kept. Make the call again when transactions are fewer or shorter.';
+		END IF;
+		run.rest := snowflake_private.patience_ms(run.tries) * interval '1ms';
+		run.replayed_at := NULL;
+		run.tries := run.tries + 1;
+	WHEN disk_full THEN
+		IF snowflake_private.work_relation(run.home, ''::text) IS NULL THEN
+			RAISE;
+		END IF;
+		EXECUTE format('DROP TABLE %1$s.%1$s', run.home);
+		SELECT '{}', '{}', NULL, false, SQLERRM INTO run.queue, run.sequences, run.home, run.needs_plan, run.failure;
+END $$;
+COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';
+
+CREATE FUNCTION new_run(tables regclass[], columns text[], force boolean, pause interval, swap boolean,
+	search_path text, path name[], OUT run run)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	SELECT tables, tables::text[], columns, force IS TRUE, pause, swap IS NOT FALSE, search_path, path,
+		   columns IS NOT NULL
+	INTO run;
+	run.tries := 0;
+END $$;
+COMMENT ON FUNCTION new_run IS 'a run before its first step, which with no columns is an abort';
+
+-- COMMIT fails in every block that catches errors, but with other words where it would fail anyway, as it does here.
+CREATE FUNCTION check_own_transaction(complaint text) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	EXECUTE 'DO ''BEGIN COMMIT; END''';
+EXCEPTION WHEN invalid_transaction_termination THEN
+	IF SQLERRM = complaint THEN
+		RAISE 'an online widening, or its abort, cannot run inside a transaction block' USING
+			ERRCODE = 'active_sql_transaction',
+			DETAIL = 'It commits as it goes.',
+			HINT = 'Send the CALL by itself, with autocommit on. Or pass online => false, which locks the tables.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION check_own_transaction IS 'refuse a caller that cannot commit, by the answer to its COMMIT';
+
+-- A procedure that commits can have no settings.  A step has to see what was committed while it waited for a lock.
+CREATE PROCEDURE drive(run run) LANGUAGE plpgsql AS $$
+BEGIN
+	BEGIN
+		PERFORM 'PRAGMA:disable:check';
+		COMMIT;
+	EXCEPTION WHEN invalid_transaction_termination THEN
+		PERFORM snowflake_private.check_own_transaction(SQLERRM);
+	END;
+
+	WHILE run.is_done IS NOT TRUE LOOP
+		COMMIT;
+		SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+		run := snowflake_private.step(run);
+	END LOOP;
+END $$;
+COMMENT ON PROCEDURE drive IS 'do all the steps of a run';

@@ -1,0 +1,117 @@
+-- Putting a copy in its table's place.
+
+-- An identity's sequence cannot change tables, so a new one goes on where it stands.  ALTER COLUMN ... TYPE would
+-- alter it to bigint just so.
+CREATE FUNCTION identity_creation(tbl regclass, sequence regclass, widened name[]) RETURNS SETOF text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	last_value bigint;
+	is_called boolean;
+BEGIN
+	EXECUTE format('SELECT last_value, is_called FROM %s', sequence) INTO last_value, is_called;
+	RETURN QUERY
+	SELECT unnest(ARRAY[
+		format('ALTER TABLE %s ALTER COLUMN %I ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s);', tbl, a.attname,
+			   CASE a.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, sequence),
+		CASE WHEN c.relpersistence <> t.relpersistence AND current_setting('server_version_num')::integer >= 150000
+			 THEN format('ALTER SEQUENCE %s SET %sLOGGED;', sequence, CASE c.relpersistence WHEN 'u' THEN 'UN' END) END,
+		format('ALTER SEQUENCE %s AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s RESTART CACHE %s %sCYCLE;',
+			   sequence, seqtypid::regtype, seqincrement, seqmin, seqmax, seqstart, seqcache,
+			   CASE WHEN NOT seqcycle THEN 'NO ' END),
+		CASE WHEN a.attname = ANY (widened) THEN format('ALTER SEQUENCE %s AS bigint;', sequence) END,
+		format('SELECT pg_catalog.setval(%L, %L, %L);', sequence, last_value, is_called)])
+	FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid
+		 JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (c.tableoid, c.oid, 'i')
+		 JOIN pg_attribute a ON (a.attrelid, a.attnum) = (tbl, d.refobjsubid)
+		 JOIN pg_class t ON t.oid = tbl
+	WHERE seqrelid = sequence;
+END $$;
+COMMENT ON FUNCTION identity_creation IS 'the statements that give a copy an identity of its table';
+
+CREATE FUNCTION owned_sequences(tbl regclass) RETURNS TABLE (sequence regclass, column_name name, is_identity boolean)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT objid::regclass, attname, deptype = 'i'
+	FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_attribute ON (attrelid, attnum) = (tbl, refobjsubid)
+	WHERE (classid, refclassid, refobjid) = ('pg_class'::regclass, 'pg_class'::regclass, tbl);
+END $$;
+COMMENT ON FUNCTION owned_sequences IS 'the sequences that would be dropped with a table';
+
+-- Nothing here reads a row but the replay.  Foreign keys come back in their old order, which is that of their
+-- triggers, and are enforced at once, though not yet validated.  A key's sequence is widened when all its tables are.
+CREATE FUNCTION exchange(tbl regclass, home name, holders holder[]) RETURNS SETOF text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	copy CONSTANT text := format('%1$s.%1$s', home);
+	stored CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
+	own CONSTANT snowflake_private.dependent[] := ARRAY(SELECT b FROM snowflake_private.belongings(tbl) b ORDER BY id);
+	widened CONSTANT name[] := ARRAY(SELECT column_name FROM unnest(holders));
+BEGIN
+	RETURN QUERY
+	WITH part AS MATERIALIZED (
+		SELECT o AS object, o.*, k.conname, k.contype, k.convalidated
+		FROM unnest(own) o LEFT JOIN pg_constraint k ON (k.tableoid, k.oid) = (o.catalog, o.id) ORDER BY o.id),
+	owned AS MATERIALIZED (SELECT * FROM snowflake_private.owned_sequences(tbl))
+	SELECT unnest(
+		ARRAY(SELECT format('ALTER TABLE %s DROP CONSTRAINT %I;', relation, conname) FROM part WHERE contype = 'f')
+		|| ARRAY(SELECT format('ALTER SEQUENCE %s OWNED BY NONE;', sequence) FROM owned WHERE NOT is_identity)
+		|| ARRAY[
+			format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE; %s DROP TABLE %1$s;',
+				   tbl, snowflake_private.replay(tbl, home)),
+			format('ALTER TABLE %s DROP COLUMN %s, RESET (autovacuum_enabled), %s ROW LEVEL SECURITY;', copy, home,
+				   CASE WHEN stored.relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END),
+			(SELECT 'ALTER TABLE ' || copy || ' RESET (' || string_agg(prefix || quote_ident(option_name), ', ') || ');'
+			 FROM pg_class c JOIN pg_class o ON o.oid IN (c.oid, c.reltoastrelid), pg_options_to_table(o.reloptions),
+				  concat(CASE o.relkind WHEN 't' THEN 'toast.' END) AS prefix
+			 WHERE c.oid = snowflake_private.work_relation(home, ''::text)),
+			'ALTER TABLE ' || copy || ' SET (' || snowflake_private.relation_options(tbl) || ');',
+			format('ALTER TABLE %s SET SCHEMA %s; ALTER TABLE %2$s.%s RENAME TO %I; DROP SCHEMA %3$s CASCADE;',
+				   copy, stored.relnamespace::regnamespace, home, stored.relname),
+			format('ALTER TABLE %s REPLICA IDENTITY %s;', tbl, CASE stored.relreplident
+				WHEN 'f' THEN 'FULL' WHEN 'd' THEN 'DEFAULT' ELSE coalesce((
+					SELECT 'USING INDEX ' || quote_ident(relname) FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+					WHERE indrelid = tbl AND indisreplident), 'NOTHING') END)]
+		|| ARRAY(SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I;', sequence, tbl, column_name)
+				 FROM owned WHERE NOT is_identity)
+		|| ARRAY(SELECT snowflake_private.identity_creation(tbl, sequence, widened) FROM owned WHERE is_identity)
+		|| ARRAY(SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], ARRAY(
+			SELECT snowflake_private.narrow_sequences(ARRAY(SELECT h FROM unnest(holders) h WHERE NOT is_key)))))
+		|| ARRAY(SELECT CASE WHEN contype = 'f' AND convalidated
+							 THEN left(snowflake_private.definition(object), -1) || ' NOT VALID;'
+							 ELSE snowflake_private.definition(object) END
+				 FROM part WHERE catalog <> 'pg_class'::regclass AND (contype <> 'f' AND convalidated) IS NOT TRUE)
+		|| ARRAY(SELECT snowflake_private.attributes(object) FROM part)
+		|| ARRAY(SELECT format('COMMENT ON CONSTRAINT %I ON %s IS %L;', conname, relation,
+							   concat(snowflake_private.validation_mark(), obj_description(id, 'pg_constraint')))
+				 FROM part WHERE contype = 'f' AND convalidated));
+END $$;
+COMMENT ON FUNCTION exchange IS 'the statements that put a copy in the place of a table on which nothing else depends';
+
+-- The locks are held.  The comparison is the last line of defence: an error undoes the swap, and keeps the work.
+CREATE FUNCTION swap(tbl regclass, run run, holders holder[], routines oid[]) RETURNS regclass
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	copy CONSTANT regclass := snowflake_private.work_relation(run.home, ''::text);
+	widened CONSTANT name[] := ARRAY(SELECT column_name FROM unnest(holders));
+	before CONSTANT text[] := ARRAY(SELECT snowflake_private.portrait(tbl, widened));
+	differences text;
+BEGIN
+	PERFORM snowflake_private.perform(run, ARRAY(
+		SELECT statement FROM snowflake_private.statement_lines(
+			'{}'::snowflake_private.holder[], ARRAY(SELECT snowflake_private.table_dependents(tbl)), routines,
+			ARRAY(SELECT (NULL, NULL, s, NULL, NULL)::snowflake_private.plan_line
+				  FROM snowflake_private.exchange(tbl, run.home, holders) AS s))));
+
+	SELECT string_agg(coalesce('Before: ' || old, 'After: ' || new), E'\n' ORDER BY coalesce(old, new)) INTO differences
+	FROM unnest(before) AS old FULL JOIN snowflake_private.portrait(copy, widened) AS new ON old = new
+	WHERE old IS NULL OR new IS NULL;
+	IF differences IS NOT NULL THEN
+		RAISE 'cannot widen table % online, since its copy would differ from it', copy USING
+			ERRCODE = 'object_not_in_prerequisite_state',
+			DETAIL = left(differences, 4000),
+			HINT = 'The table is as it was. Remove what differs and call again, or pass online => false.';
+	END IF;
+	RETURN copy;
+END $$;
+COMMENT ON FUNCTION swap IS 'replace a table with its copy, and return that';

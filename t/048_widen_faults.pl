@@ -1,0 +1,68 @@
+# An online widening under writers is interrupted in every phase, and the same call goes on.
+use strict;
+use warnings;
+
+use Snowflake::Shop;
+use Snowflake::Widening qw(create_server editions);
+use Test::More;
+
+my $node = create_server('main');
+my @editions = editions($node);
+
+# A statement of each phase, and the unfinished work after a fault there.  The orders come last.
+my @places = (
+	[ 'CREATE TRIGGER', qr/^$/ ],
+	[ 'ctid .*\(512,0\)..AND', qr/orders copying/ ],
+	[ 'WITH changed', qr/orders indexing/ ],
+	[ 'UNIQUE INDEX orders_pkey', qr/orders indexing/ ],
+	[ 'synchronous_commit|WITH changed', qr/orders (?:replaying|swapping)/ ],
+	[ 'RENAME TO orders', qr/orders swapping/ ],
+	[ 'VALIDATE', qr/^items validating, notes validating$|^notes validating, items validating$/ ],
+	[ 'orders_id_seq AS bigint', qr/^$/ ]);
+my %faults = (
+	cancel => [ qr/57014.*user request/, sub { shift->signal_calls('pg_cancel_backend') } ],
+	timeout => [ qr/57014.*statement timeout/, sub { } ],
+	crash => [ qr/connection/, sub { shift->crash } ],
+	failover => [ qr/connection/, sub { shift->fail_over } ]);
+
+for my $fault (sort keys %faults)
+{
+	my ($error, $strike) = @{ $faults{$fault} };
+	my $shop = Snowflake::Shop->new($node, $editions[0]);
+
+	push @editions, shift @editions;
+	$shop->start_writers;
+	for my $place (@places)
+	{
+		my ($statement, $progress) = @$place;
+		my ($call, $limit_ms);
+
+		# On a slow machine, a timeout may come before the gate.
+		do
+		{
+			$limit_ms += $fault eq 'timeout' ? 500 : 0;
+			$call = $shop->call_until($statement, statement_timeout => $limit_ms);
+		} while ($call->messages =~ /ERROR: +57014/ && $call->messages !~ /at the gate/);
+
+		$strike->($shop);
+		like($call->errors, $error, "$fault at $statement: ends the call");
+		like($shop->progress, $progress, "$fault at $statement: keeps the work") if $fault eq 'cancel';
+		unlike($call->messages, qr/made again/, "$fault at $statement: no copy has started over");
+	}
+	is($shop->call('snowflake_widen()')->errors, q{}, "$fault: the call goes on to the end");
+	$shop->check($fault);
+	$node = $shop->{node};
+}
+
+my $shop = Snowflake::Shop->new($node, $editions[0]);
+$shop->start_writers;
+for my $statement (map { $_->[0] } @places[ 1, 3, 5 ])
+{
+	like($shop->call_until($statement, 'gate.error' => 'disk_full')->errors, qr/53100.*copy that did not fit was removed/s,
+		"a full disk at $statement ends the call");
+	is($shop->progress, q{}, 'which gives its space back');
+}
+is($shop->call('snowflake_widen()')->errors, q{}, 'with room again, the call finishes');
+$shop->check('full disk');
+
+done_testing();

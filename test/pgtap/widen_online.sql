@@ -1,0 +1,88 @@
+-- What the plan of an online widening adds to that of a rewrite.  The widening itself commits, so t/ tests it.
+-- For both editions.
+\ir setup.psql
+\ir convert_cases.psql
+SELECT plan(44);
+SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
+SET LOCAL client_min_messages = error;
+SET LOCAL ROLE regress_owner;
+
+CREATE TABLE albums (id serial PRIMARY KEY, title text UNIQUE, plays integer);
+CREATE TABLE tracks (album integer REFERENCES albums, length integer);
+
+-- The messages of this kind in the online plan alone.  The setup starts as a superuser's if it says so.
+CREATE FUNCTION only_online(wanted text, setup text, OUT result text) LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE setup;
+	SET LOCAL ROLE regress_owner;
+	SELECT coalesce(string_agg(message, E'\n'), '') INTO result FROM snowflake_widen_plan('{albums}')
+	WHERE kind = wanted AND message NOT IN (
+		SELECT message FROM snowflake_widen_plan('{albums}', online => false) WHERE message IS NOT NULL);
+	RAISE SQLSTATE 'P0099';
+EXCEPTION WHEN SQLSTATE 'P0099' THEN
+	RETURN;
+END $$;
+
+SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => false.$', 'blocks: ' || setup) FROM (VALUES
+	('CREATE TABLE p (album_id integer, n integer) PARTITION BY LIST (n)', 'Table app.p cannot be widened online: it is partitioned'),
+	('CREATE TABLE heir () INHERITS (tracks)', 'app.heir .*an heir.*app.tracks .*a parent'),
+	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title)', 'partitioned table app.p references it'),
+	('ALTER TABLE tracks FORCE ROW LEVEL SECURITY', 'app.tracks .*forced row-level security'),
+	('CREATE TABLE t (title text REFERENCES albums (title)); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY',
+	 'app.t has forced row-level security, which hides rows'),
+	('CREATE MATERIALIZED VIEW m AS SELECT title FROM albums', 'Materialized view app.m is tied'),
+	('CREATE VIEW v AS TABLE albums; CREATE MATERIALIZED VIEW m AS TABLE v', 'Materialized view app.m is tied'),
+	('CREATE FUNCTION f() RETURNS SETOF albums LANGUAGE sql AS ''TABLE albums''', 'Function app.f\(\) is tied'),
+	('CREATE FUNCTION f() RETURNS text RETURN (SELECT min(title) FROM albums)', 'Function app.f\(\) is tied'),
+	('CREATE TABLE t (source oid DEFAULT ''albums''::regclass)', 'Default value for app.t.source is tied'),
+	('ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY; CREATE TABLE t (n integer DEFAULT nextval(''tracks_n_seq''))',
+	 'Default value for app.t.n is tied'),
+	('RESET ROLE; CREATE PUBLICATION everything FOR ALL TABLES', 'publication everything is of all tables'),
+	('RESET ROLE; CREATE PUBLICATION theirs FOR TABLE albums', 'publication theirs belongs to'),
+	('RESET ROLE; REVOKE CREATE ON DATABASE ' || current_database() || ' FROM regress_owner', 'you lack CREATE on the database'),
+	('RESET ROLE; REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC', 'you lack USAGE on language plpgsql'),
+	('REVOKE CREATE ON SCHEMA app FROM regress_owner', 'lacks CREATE on schema app'),
+	('REVOKE TRIGGER ON albums FROM regress_owner', 'you lack TRIGGER on it'),
+	('RESET ROLE; CREATE TABLE t (n integer PRIMARY KEY); ALTER TABLE albums ADD FOREIGN KEY (plays) REFERENCES t', 'you lack REFERENCES on app.t'),
+	('RESET ROLE; CREATE TABLE t (title text REFERENCES albums (title))', 'Table app.t belongs to'),
+	('RESET ROLE; CREATE VIEW v AS SELECT title FROM albums', 'View app.v belongs to'),
+	('RESET ROLE; ALTER EXTENSION plpgsql ADD TABLE tracks', 'Table app.tracks .*tied to extension plpgsql'),
+	('GRANT SELECT ON albums TO regress_other WITH GRANT OPTION; SET LOCAL ROLE regress_other; GRANT SELECT ON albums TO PUBLIC',
+	 'privilege that regress_other granted'),
+	('REVOKE USAGE ON TYPE albums FROM PUBLIC', 'privileges on its row type'),
+	('RESET ROLE; ALTER TABLE tracks DISABLE TRIGGER ALL', 'triggers of foreign key tracks_album_fkey are switched off'),
+	('RESET ROLE; UPDATE pg_index SET indisvalid = false WHERE indexrelid = ''albums_title_key''::regclass', 'albums_title_key is invalid'),
+	('CREATE UNIQUE INDEX i ON albums (id); ALTER TABLE albums REPLICA IDENTITY USING INDEX i; DROP INDEX i', 'replica identity was dropped'),
+	('ALTER TABLE albums ADD CHECK (albums IS DISTINCT FROM NULL)', 'uses its whole row'),
+	('CREATE TABLE a (album_ids integer[] UNIQUE); CREATE TABLE b (album_ids integer[] REFERENCES a (album_ids))', 'links arrays'),
+	('RESET ROLE; CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler; SET LOCAL ROLE regress_owner; '
+	 'CREATE TABLE t (album_id integer) USING other', 'not stored as a heap'),
+	('CREATE VIEW v AS SELECT ARRAY[id] = ARRAY[album] FROM albums, tracks', 'View app.v would not be valid once app.tracks alone is wide'),
+	('CREATE VIEW v AS SELECT ARRAY[album] AS a FROM tracks; CREATE POLICY p ON albums USING (ARRAY[id] IN (TABLE v))',
+	 'Policy p on app.albums would not be valid once')
+) AS cases (setup, expected);
+
+SELECT is(only_online('blocker', setup), '', 'does not block: ' || setup) FROM (VALUES
+	('CREATE VIEW v AS SELECT id, album, title FROM albums JOIN tracks ON album = id'),
+	('CREATE TABLE t (n integer DEFAULT nextval(''albums_id_seq''))'),
+	('CREATE PUBLICATION own FOR TABLE albums'),
+	('ALTER TABLE albums ADD long boolean GENERATED ALWAYS AS (length(title) > 9) STORED, ENABLE ROW LEVEL SECURITY'),
+	('CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS ''DECLARE a albums; BEGIN RETURN a.id; END''')
+) AS cases (setup);
+
+SELECT matches(only_online('risk', setup), expected, 'a risk: ' || setup) FROM (VALUES
+	('CREATE FUNCTION f(text) RETURNS text IMMUTABLE RETURN $1; ALTER TABLE albums ADD g text GENERATED ALWAYS AS (f(title)) STORED',
+	 'Column app.albums.g is computed again .* function app.f\(text\)'),
+	('CREATE TABLE audit (source regclass)', 'Column app.audit.source may hold the OID')
+) AS cases (setup, expected);
+SELECT is(only_online('risk', 'CREATE TABLE audit (source regclass); COMMENT ON COLUMN audit.source IS ''@snowflake ignore'''), '',
+		  'which a comment dismisses');
+
+SELECT matches(only_online('note', 'SELECT'), 'extra disk space.*each table is copied', 'notes tell of the copies');
+SELECT isnt_empty($$SELECT FROM snowflake_widen_plan() WHERE message ~ '^Prepared statements'$$, 'and of prepared statements');
+SELECT is_empty($$SELECT message FROM snowflake_widen_plan() WHERE message ~ 'ACCESS EXCLUSIVE|Nobody can read'$$, 'and not of a long lock');
+SELECT is_empty('SELECT * FROM snowflake_widen_progress()', 'no plan starts any work');
+SELECT is(only_online('blocker', 'RESET ROLE; CREATE VIEW v AS TABLE albums'), '', 'a blocker of the rewrite too has no such remedy');
+
+SELECT * FROM finish();
+ROLLBACK;
