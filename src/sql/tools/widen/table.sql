@@ -4,7 +4,7 @@
 CREATE FUNCTION perform(run run, statements text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 SET default_tablespace = '' SET row_security = on SET enable_seqscan = off SET enable_mergejoin = off
-SET enable_hashjoin = off SET backend_flush_after = '256kB' AS $$
+SET enable_hashjoin = off AS $$
 DECLARE
 	statement text;
 BEGIN
