@@ -15,7 +15,7 @@ my @places = (
 	[ 'ctid .*\(512,0\)..AND', qr/orders copying/ ],
 	[ 'WITH changed', qr/orders indexing/ ],
 	[ 'UNIQUE INDEX orders_pkey', qr/orders indexing/ ],
-	[ 'synchronous_commit|WITH changed', qr/orders (?:replaying|swapping)/ ],
+	[ 'catch_up', qr/orders replaying/ ],
 	[ 'RENAME TO orders', qr/orders swapping/ ],
 	[ 'VALIDATE', qr/^items validating, notes validating$|^notes validating, items validating$/ ],
 	[ 'orders_id_seq AS bigint', qr/^$/ ]);
@@ -58,6 +58,11 @@ my $shop = Snowflake::Shop->new($node, $editions[0]);
 $shop->start_writers;
 for my $statement (map { $_->[0] } @places[ 1, 3, 5 ])
 {
+	# The error then meets a call's first step.
+	my $earlier = $shop->call_until($statement);
+	$shop->signal_calls('pg_cancel_backend');
+	$earlier->errors;
+
 	like($shop->call_until($statement, 'gate.error' => 'disk_full')->errors, qr/53100.*copy that did not fit was removed/s,
 		"a full disk at $statement ends the call");
 	is($shop->progress, q{}, 'which gives its space back');

@@ -77,15 +77,16 @@ SQL
 
 my $other = $node->session($shop->{database});
 answer($other, 'BEGIN; SELECT FROM orders LIMIT 1');
-like($shop->call('snowflake_widen()', lock_timeout => '2ms')->errors, qr/55P03.*table public.orders.*120 tries/s,
-	'a lock that does not come ends the call');
+$call = $shop->call('snowflake_widen()', lock_timeout => '2ms');
+like($call->errors, qr/55P03.*table public.orders.*120 tries/s, 'a lock that does not come ends the call');
+is(scalar(() = $call->messages =~ /: swapping/g), 1, 'after one notice');
 is($shop->progress, 'orders swapping', 'with its work kept');
 answer($other, 'COMMIT');
 
 $shop->sql('CALL snowflake_widen_abort()');
 answer($other, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
 $call = $shop->call('snowflake_widen()');
-$shop->await(q{SELECT count(*) = 1 FROM snowflake_widen_progress() WHERE phase = 'swapping'});
+$shop->await(q{SELECT count(*) = 1 FROM snowflake_widen_progress() WHERE phase = 'waiting'});
 $shop->alter('DELETE FROM orders WHERE id = 1');
 $shop->await(q{SELECT txid_current() > } . ($shop->sql('SELECT txid_current()') + 50));
 is(answer($other, 'SELECT count(*) FROM orders; COMMIT'), 21_000, 'the swap waits for a snapshot that would miss rows');

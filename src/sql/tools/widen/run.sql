@@ -129,13 +129,15 @@ EXCEPTION
 				HINT = 'The work so far is kept. Make the call again when transactions are fewer or shorter.';
 		END IF;
 		run.rest := snowflake_private.patience_ms(run.tries) * interval '1ms';
+		run.phase := CASE WHEN run.replayed_at IS NULL THEN run.phase ELSE 'swapping' END;
 		run.replayed_at := NULL;
 		run.tries := run.tries + 1;
 	WHEN disk_full THEN
-		IF snowflake_private.work_relation(run.home, ''::text) IS NULL THEN
+		run.home := (snowflake_private.sound_job((run.queue[1]).relation)).home;
+		IF run.home IS NULL THEN
 			RAISE;
 		END IF;
-		EXECUTE format('DROP TABLE %1$s.%1$s', run.home);
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
 		SELECT '{}', '{}', NULL, false, SQLERRM INTO run.queue, run.sequences, run.home, run.needs_plan, run.failure;
 END $$;
 COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';

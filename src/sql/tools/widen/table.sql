@@ -86,10 +86,11 @@ BEGIN
 		run := snowflake_private.next_table(snowflake_private.show_phase(run, 'ready'::text, 1::double precision));
 		RETURN;
 	END IF;
-	run := snowflake_private.show_phase(
-		run, CASE WHEN has_caught_up OR run.phase = 'swapping' THEN 'swapping' ELSE 'replaying' END,
-		0::double precision);
 	run.older_snapshots := CASE WHEN has_caught_up THEN snowflake_private.open_snapshots(run.older_snapshots) END;
+	run := snowflake_private.show_phase(
+		run,
+		CASE WHEN run.older_snapshots = '{}' THEN 'swapping' WHEN has_caught_up THEN 'waiting' ELSE 'replaying' END,
+		has_caught_up::integer::double precision);
 
 	IF run.older_snapshots IS DISTINCT FROM '{}' THEN
 		run.replayed_at := clock_timestamp();

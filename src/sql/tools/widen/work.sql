@@ -113,20 +113,21 @@ COMMENT ON FUNCTION unvalidated_keys IS 'the foreign keys that were valid before
 CREATE FUNCTION phases() RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN '{copying, indexing, replaying, ready, swapping}'::text[];
+	RETURN '{copying, indexing, replaying, ready, waiting, swapping}'::text[];
 END $$;
 COMMENT ON FUNCTION phases IS 'the phases of a table''s copy';
 
--- The number is ten million times the phase, and a million times the fraction.
+-- The number is ten million times the phase, and a million times the fraction.  The caller hears of each phase once.
 CREATE FUNCTION show_phase(INOUT run run, phase text, fraction double precision)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	number CONSTANT integer := array_position(snowflake_private.phases(), phase);
 BEGIN
-	IF phase IS DISTINCT FROM run.phase THEN
+	IF number > coalesce(array_position(snowflake_private.phases(), run.phase), 0) THEN
 		RAISE NOTICE 'widening %: %', (run.queue[1]).relation, phase;
+		run.phase := phase;
 	END IF;
-	run.phase := phase;
-	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text),
-				   (1e7 * array_position(snowflake_private.phases(), phase) + 1e6 * fraction)::bigint);
+	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text), (1e7 * number + 1e6 * fraction)::bigint);
 END $$;
 COMMENT ON FUNCTION show_phase IS 'tell the caller and other connections how far the work is';
 
