@@ -27,7 +27,7 @@ my %routines = (
 	by_row => 'DECLARE r items; BEGIN r.order_id := wanted; RETURN r.order_id; END',
 	by_record => 'DECLARE r record; BEGIN SELECT * INTO r FROM orders WHERE id = wanted; RETURN r.id; END',
 	by_view => 'DECLARE n newest.id%TYPE := wanted; BEGIN RETURN n; END');
-for my $call ('SELECT FROM snowflake_convert_tables()', 'CALL snowflake_widen(online => false)')
+for my $call ('SELECT FROM snowflake_convert_tables()', 'CALL snowflake_widen(online => false)', 'CALL snowflake_widen()')
 {
 	my $calls = join q{, }, map { "$_(id)" } sort keys %routines;
 
@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION pass_on() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN 
 CREATE TRIGGER pass_on BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION pass_on();
 SQL
 	is(answer($application, "INSERT INTO orders VALUES (1); SELECT $calls FROM orders"), '1|1|1|1', 'a connection has run some routines');
-	$node->sql($call);
+	$node->sql("SET client_min_messages = warning; $call");
 	is( answer($application, "INSERT INTO orders VALUES (5000000000); SELECT $calls FROM orders WHERE id > 1"),
 		join(q{|}, (5_000_000_000) x 4),
 		"and they see the wide types after: $call");

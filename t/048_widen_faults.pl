@@ -55,6 +55,9 @@ for my $fault (sort keys %faults)
 }
 
 my $shop = Snowflake::Shop->new($node, $editions[0]);
+like($shop->call_until('CREATE TRIGGER', statement_timeout => 1000, 'gate.swallows' => 'on')->errors,
+	qr/57014.*statement timeout/, 'a timeout that PostgreSQL reports as a lock timeout still ends the call');
+
 $shop->start_writers;
 for my $statement (map { $_->[0] } @places[ 1, 3, 5 ])
 {

@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use Snowflake::Session qw(answer begin_query);
+use Snowflake::Session qw(answer);
 use Snowflake::Shop;
 use Snowflake::Widening qw(create_server editions);
 use Test::More;
@@ -93,6 +93,47 @@ is(answer($other, 'SELECT count(*) FROM orders; COMMIT'), 21_000, 'the swap wait
 is($call->errors, q{}, 'and no longer');
 $other->quit;
 $shop->check('waiting');
+
+# These come while the swap waits for its first lock, which lets writers pass.
+for my $case (
+	[ 'a write, under a stricter default isolation', 'DELETE FROM @.orders WHERE id = 1' ],
+	[ 'a write as a replica', 'SET session_replication_role = replica; UPDATE @.orders SET n = 1 WHERE id = 1' ],
+	[ 'a write that is not logged', 'ALTER TABLE @.orders DISABLE TRIGGER USER; DELETE FROM @.orders WHERE id = 1; ALTER TABLE @.orders ENABLE TRIGGER USER' ])
+{
+	$shop = Snowflake::Shop->new($node, $edition);
+	$other = $node->session($shop->{database});
+	$call = $shop->call_until('UNIQUE INDEX orders_pkey', default_transaction_isolation => 'repeatable read');
+	answer($other, 'BEGIN; LOCK orders IN SHARE UPDATE EXCLUSIVE MODE');
+	my $key = $node->session($shop->{database});
+	answer($key, 'SELECT pg_advisory_lock(7)');
+	$node->await_waiters(1, 'Lock');
+	answer($other, Snowflake::Widening::for_both("$case->[1];") . 'COMMIT');
+	is($call->errors, q{}, "the swap goes on after $case->[0]");
+	$_->quit for $other, $key;
+	$shop->check($case->[0]);
+}
+
+$shop = Snowflake::Shop->new($node, $edition);
+$shop->call('snowflake_widen(swap => false)')->errors;
+$other = $node->session($shop->{database});
+answer($other, 'BEGIN; UPDATE public.orders SET n = 5 WHERE id = 2; UPDATE twin.orders SET n = 5 WHERE id = 2');
+$shop->call('snowflake_widen(swap => false)')->errors;
+answer($other, 'COMMIT');
+$other->quit;
+is($shop->call('snowflake_widen()')->errors, q{}, 'a transaction may be open during a replay');
+$shop->check('an open transaction');
+
+$shop = Snowflake::Shop->new($node, $edition);
+$call = $shop->call_until('UNIQUE INDEX orders_pkey');
+$shop->sql('CREATE MATERIALIZED VIEW late AS SELECT code FROM orders');
+like($shop->resume($call), qr/55000.*view public.late is tied/s, 'a blocker that leaves the copy sound stops the swap too');
+$shop->sql('DROP MATERIALIZED VIEW late; CALL snowflake_widen_abort()');
+
+$call = $shop->call(q{snowflake_widen(pause => '1h')});
+$shop->await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'});
+is($shop->progress, 'orders copying', 'a pause comes between batches');
+$shop->signal_calls('pg_cancel_backend');
+$call->errors;
 
 $shop = Snowflake::Shop->new($node, $edition);
 $shop->call('snowflake_widen(swap => false)')->errors;

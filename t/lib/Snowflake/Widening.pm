@@ -18,7 +18,8 @@ use Test::More;
 
 our @EXPORT_OK = qw(create_server dump_of editions);
 
-# gate() stops a call in the statement that matches the setting gate.at, or with gate.error fails it there.
+# gate() stops a call in the statement that matches the setting gate.at, or with gate.error fails it there.  With
+# gate.swallows, a timeout looks like a lock's, as it does when both come at once.
 my $gate = <<'SQL';
 CREATE SCHEMA twin AUTHORIZATION owner;
 GRANT ALL ON SCHEMA public TO owner;
@@ -40,6 +41,11 @@ BEGIN
 		END IF;
 	END IF;
 	RETURN true;
+EXCEPTION WHEN query_canceled THEN
+	IF current_setting('gate.swallows', true) <> '' THEN
+		RAISE USING ERRCODE = 'lock_not_available';
+	END IF;
+	RAISE;
 END $$;
 CREATE FUNCTION twin.ddl_gate() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN EXECUTE 'SELECT twin.gate()'; END$$;
 CREATE EVENT TRIGGER gate ON ddl_command_end EXECUTE FUNCTION twin.ddl_gate();

@@ -87,11 +87,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION copying IS 'a statement that copies rows from a FROM clause, where their table is called t';
 
+-- Reading the last batch's rows sets their hint bits.  After a checkpoint, that would write each page to WAL again.
 CREATE FUNCTION batch(tbl regclass, home name, first_page bigint, end_page bigint) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	filled CONSTANT bigint :=
+		pg_relation_size(snowflake_private.work_relation(home, ''::text)) / current_setting('block_size')::integer;
 BEGIN
-	RETURN snowflake_private.copying(tbl, home, format('UPDATE %1$s.%1$s_job SET copied = %s;', home, end_page), format(
-		$sql$ONLY %s t WHERE t.ctid OPERATOR(pg_catalog.>=) '(%s,0)' AND t.ctid OPERATOR(pg_catalog.<) '(%s,0)'$sql$,
+	RETURN snowflake_private.copying(tbl, home, format($sql$
+		SELECT pg_catalog.count(*) FROM %1$s.%1$s WHERE ctid OPERATOR(pg_catalog.>=) '(%s,0)';
+		UPDATE %1$s.%1$s_job SET copied = %3$s;$sql$,
+		home, greatest(filled - 2 * (end_page - first_page), 0), end_page), format($sql$
+		ONLY %s t WHERE t.ctid OPERATOR(pg_catalog.>=) '(%s,0)' AND t.ctid OPERATOR(pg_catalog.<) '(%s,0)'$sql$,
 		tbl, first_page, end_page));
 END $$;
 COMMENT ON FUNCTION batch IS 'the statement that copies the rows of some pages';
