@@ -127,7 +127,8 @@ BEGIN
 		RAISE NOTICE 'widening %: %', (run.queue[1]).relation, phase;
 		run.phase := phase;
 	END IF;
-	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text), (1e7 * number + 1e6 * fraction)::bigint);
+	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text),
+				   (1e7 * number + 1e6 * fraction)::bigint);
 END $$;
 COMMENT ON FUNCTION show_phase IS 'tell the caller and other connections how far the work is';
 
