@@ -72,7 +72,7 @@ is($node->sql(q{SELECT attndims FROM pg_attribute WHERE (attrelid, attname) = ('
 like(errors("$_->[0] $widen) $_->[1]", 'given_up_extension'), qr/25001.*autocommit/s, "refused: $_->[0]")
   for [ 'BEGIN;', q{} ], [ 'SELECT 1 \;', q{} ], [ q{CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS 'BEGIN}, q{; END'; SELECT f()} ];
 is_deeply(
-	[ $node->complaint("CALL snowflake_widen('{}', '{artists.late}', force => true)", 'given_up_extension') =~ /NOTICE: .*artists: (\w+)/g ],
+	[ grep { $_ ne 'waiting' } $node->complaint("CALL snowflake_widen('{}', '{artists.late}', force => true)", 'given_up_extension') =~ /NOTICE: .*artists: (\w+)/g ],
 	[qw(copying indexing replaying swapping swapped validating validating)],
 	'each phase raises a notice');
 
@@ -81,9 +81,24 @@ $node->sql(<<'SQL', 'given_up_extension');
 CALL snowflake_widen('{empty}', swap => false);
 UPDATE pg_type SET typdelim = ';' WHERE oid = 'empty'::regtype;
 SQL
-like(errors("CALL snowflake_widen('{empty}')", 'given_up_extension'), qr/55000.*would differ.*Before: type public.empty/s,
+like(errors("CALL snowflake_widen('{empty}')", 'given_up_extension'), qr/55000.*would differ.*Before: type public.empty has typdelim ";"/s,
 	'what a swap would lose fails it');
 is($node->sql(q{SELECT relation FROM snowflake_widen_progress() JOIN pg_type ON typrelid = relation AND typdelim = ';'}, 'given_up_extension'),
 	'empty', 'and the table and its copy stay');
+
+$node->sql('CREATE DATABASE keys TEMPLATE extension');
+$node->sql(<<'SQL', 'keys');
+CREATE TABLE lands (code text PRIMARY KEY);
+CREATE TABLE users (id serial PRIMARY KEY, land text REFERENCES lands);
+CREATE TABLE a (id serial PRIMARY KEY, user_id integer REFERENCES users);
+CREATE TABLE b (user_id integer REFERENCES users);
+CREATE TABLE c (user_id bigint REFERENCES users);
+SET session_replication_role = replica;
+INSERT INTO users (land) VALUES ('nowhere');
+SQL
+like(errors("$widen)", 'keys'), qr/WARNING: .*users_land_fkey .*stays NOT VALID.*nowhere.*VALIDATE CONSTRAINT/s, 'a row that broke its key before is warned of');
+is($node->sql('SELECT * FROM snowflake_widen_plan(); SELECT * FROM snowflake_widen_progress()', 'keys'), q{}, 'and the rest is finished');
+is($node->sql(q{SELECT string_agg(tgconstrrelid::regclass::text, '' ORDER BY tgname) FROM pg_trigger WHERE tgrelid = 'users'::regclass AND tgtype = 9}, 'keys'),
+	'abc', 'the children of a deleted row are dealt with in the same order');
 
 done_testing();

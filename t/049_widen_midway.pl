@@ -23,7 +23,7 @@ for my $case (
 	[ 1, 'ALTER TABLE orders ADD CHECK (more > 0)' ],
 	[ 1, 'ALTER TABLE orders DISABLE TRIGGER USER; UPDATE orders SET more = 6 WHERE id < 9; ALTER TABLE orders ENABLE TRIGGER USER' ],
 	[ 1, 'CLUSTER orders USING orders_pkey' ],
-	[ 0, q{GRANT SELECT ON orders TO analyst; COMMENT ON COLUMN orders.id IS 'new'; ALTER TABLE orders RESET (fillfactor)} ],
+	[ 0, q{GRANT SELECT, UPDATE (code) ON orders TO analyst; ALTER TABLE orders ALTER more SET DEFAULT 8; COMMENT ON COLUMN orders.id IS 'new'; ALTER TABLE orders RESET (fillfactor)} ],
 	[ 0, 'CREATE VIEW codes AS SELECT code FROM orders; CREATE POLICY own ON orders USING (id > 0); ALTER TABLE orders ENABLE ROW LEVEL SECURITY' ],
 	[ 0, 'CREATE TABLE refunds (order_id integer REFERENCES orders)' ],
 	[ 1, 'TRUNCATE orders CASCADE' ])
@@ -94,23 +94,28 @@ is($call->errors, q{}, 'and no longer');
 $other->quit;
 $shop->check('waiting');
 
-# These come while the swap waits for its first lock, which lets writers pass.
+# What a transaction does before the swap waits for it, and what it does then.
 for my $case (
-	[ 'a write, under a stricter default isolation', 'DELETE FROM @.orders WHERE id = 1' ],
-	[ 'a write as a replica', 'SET session_replication_role = replica; UPDATE @.orders SET n = 1 WHERE id = 1' ],
-	[ 'a write that is not logged', 'ALTER TABLE @.orders DISABLE TRIGGER USER; DELETE FROM @.orders WHERE id = 1; ALTER TABLE @.orders ENABLE TRIGGER USER' ])
+	[ 'a write, under a stricter default isolation', 'DELETE FROM @.orders WHERE id = 1', q{} ],
+	[ 'a write that follows a read', 'LOCK @.orders IN ACCESS SHARE MODE', 'DELETE FROM @.orders WHERE id = 1' ],
+	[ 'a write as a replica', 'SET session_replication_role = replica; UPDATE @.orders SET n = 1 WHERE id = 1', q{} ],
+	[ 'a write that is not logged', 'ALTER TABLE @.orders DISABLE TRIGGER USER; DELETE FROM @.orders WHERE id = 1; ALTER TABLE @.orders ENABLE TRIGGER USER', q{} ],
+	[ 'a bulk write', 'UPDATE @.orders SET n = 1', q{} ])
 {
+	my ($name, $first, $then) = ($case->[0], map { Snowflake::Widening::for_both("$_;") } @$case[ 1, 2 ]);
+
 	$shop = Snowflake::Shop->new($node, $edition);
-	$other = $node->session($shop->{database});
 	$call = $shop->call_until('UNIQUE INDEX orders_pkey', default_transaction_isolation => 'repeatable read');
-	answer($other, 'BEGIN; LOCK orders IN SHARE UPDATE EXCLUSIVE MODE');
-	my $key = $node->session($shop->{database});
+	my ($writer, $key) = map { $node->session($shop->{database}) } 1 .. 2;
+	answer($writer, "BEGIN; $first");
 	answer($key, 'SELECT pg_advisory_lock(7)');
-	$node->await_waiters(1, 'Lock');
-	answer($other, Snowflake::Widening::for_both("$case->[1];") . 'COMMIT');
-	is($call->errors, q{}, "the swap goes on after $case->[0]");
-	$_->quit for $other, $key;
-	$shop->check($case->[0]);
+	1 while $call->is_running && answer($key, q{SELECT count(*) FROM pg_locks WHERE relation = 'orders'::regclass AND NOT granted}) eq '0';
+	is(answer($writer, "$then COMMIT"), q{}, "$name commits while the swap waits");
+	is($call->errors, q{}, 'and the swap goes on');
+	is($shop->sql(q{SELECT count(*) < 2000 FROM orders WHERE xmin = (SELECT xmin FROM pg_class WHERE oid = 'orders'::regclass)}),
+		't', 'having replayed little under its lock');
+	$_->quit for $writer, $key;
+	$shop->check($name);
 }
 
 $shop = Snowflake::Shop->new($node, $edition);

@@ -11,7 +11,12 @@ my $first_seed = $ENV{WIDEN_SEED} // 1;
 my $rounds = $ENV{WIDEN_ROUNDS} // 3;
 my $node = create_server('main', "autovacuum = on\nautovacuum_naptime = 1s");
 
-sub some { return grep { draw(1) < 0.4 } @_ }
+sub some
+{
+	my @choices = @_;
+
+	return grep { draw(1) < 0.4 } @choices;
+}
 
 # Each writer finds its own rows by their codes, of which there are so few that they are used again.
 sub random_table
@@ -52,6 +57,7 @@ sub random_transactions
 		"UPDATE @.$name SET n = :other $own",
 		"UPDATE @.$name SET body = (SELECT string_agg(md5(m::text), '') FROM generate_series(1, :other / 10) m) $own",
 		"UPDATE @.$name SET code = :other $own AND NOT EXISTS (SELECT FROM @.$name WHERE (writer, code) = (:client_id, :other))",
+		"SELECT FROM public.$name $own;\n\\sleep 1 ms\nUPDATE @.$name SET n = 0 $own",
 		"DELETE FROM @.$name $own",
 		"SAVEPOINT undone;\nDELETE FROM public.$name $own;\nROLLBACK TO undone");
 
@@ -93,7 +99,7 @@ my %faults = (
 	restore => sub { is(shift->restore, q{}, 'a dump restores') },
 	abort => sub { is(shift->call('snowflake_widen_abort()')->errors, q{}, 'an abort runs') },
 	second_call => sub { is(shift->call('snowflake_widen()')->errors, q{}, 'a second call runs') },
-	vacuum => sub { $_[0]->sql(pick('VACUUM', 'VACUUM FULL') . q{ } . pick(@{ $_[0]{names} })) },
+	vacuum => sub { shift->sql(pick('VACUUM', 'VACUUM FULL') . q{ } . pick(qw(t0 t1))) },
 	ddl => sub {
 		my ($widening) = @_;
 		my $name = pick(@{ $widening->{names} });

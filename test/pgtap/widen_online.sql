@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(44);
+SELECT plan(52);
 SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
 SET LOCAL client_min_messages = error;
 SET LOCAL ROLE regress_owner;
@@ -23,6 +23,7 @@ EXCEPTION WHEN SQLSTATE 'P0099' THEN
 	RETURN;
 END $$;
 
+\set closed 'RESET ROLE; CREATE SCHEMA closed; CREATE FUNCTION closed.f(text) RETURNS text IMMUTABLE RETURN $1; CREATE FUNCTION closed.t() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN END''; '
 SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => false.$', 'blocks: ' || setup) FROM (VALUES
 	('CREATE TABLE p (album_id integer, n integer) PARTITION BY LIST (n)', 'Table app.p cannot be widened online: it is partitioned'),
 	('CREATE TABLE heir () INHERITS (tracks)', 'app.heir .*an heir.*app.tracks .*a parent'),
@@ -42,6 +43,14 @@ SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => 
 	('RESET ROLE; REVOKE CREATE ON DATABASE ' || current_database() || ' FROM regress_owner', 'you lack CREATE on the database'),
 	('RESET ROLE; REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC', 'you lack USAGE on language plpgsql'),
 	('REVOKE CREATE ON SCHEMA app FROM regress_owner', 'lacks CREATE on schema app'),
+	(:'closed' || 'CREATE TRIGGER t AFTER INSERT ON albums EXECUTE FUNCTION closed.t()', 'Trigger t .*USAGE on schema closed'),
+	(:'closed' || 'ALTER TABLE albums ALTER title SET DEFAULT closed.f('''')', 'Default value .*USAGE on schema closed'),
+	(:'closed' || 'CREATE INDEX i ON albums (closed.f(title))', 'Index app.i .*USAGE on schema closed'),
+	('ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY; REVOKE ALL ON tracks_n_seq FROM regress_owner', 'SELECT on app.tracks_n_seq'),
+	('RESET ROLE; CREATE SCHEMA ext; GRANT USAGE ON SCHEMA ext TO PUBLIC; CREATE OPERATOR ext.= (function = texteq, leftarg = text, rightarg = text); '
+	 'SET LOCAL ROLE regress_owner; SET LOCAL search_path = app, ext, pg_catalog; '
+	 'CREATE VIEW v AS SELECT title = title AS a, title IS DISTINCT FROM title AS b FROM albums; SET LOCAL search_path = app, public',
+	 'View app.v .*another = operator'),
 	('REVOKE TRIGGER ON albums FROM regress_owner', 'you lack TRIGGER on it'),
 	('RESET ROLE; CREATE TABLE t (n integer PRIMARY KEY); ALTER TABLE albums ADD FOREIGN KEY (plays) REFERENCES t', 'you lack REFERENCES on app.t'),
 	('RESET ROLE; CREATE TABLE t (title text REFERENCES albums (title))', 'Table app.t belongs to'),
@@ -66,6 +75,7 @@ SELECT is(only_online('blocker', setup), '', 'does not block: ' || setup) FROM (
 	('CREATE VIEW v AS SELECT id, album, title FROM albums JOIN tracks ON album = id'),
 	('CREATE TABLE t (n integer DEFAULT nextval(''albums_id_seq''))'),
 	('CREATE PUBLICATION own FOR TABLE albums'),
+	(:'closed' || 'ALTER TABLE albums ADD CHECK (closed.f(title) <> '''')'),
 	('ALTER TABLE albums ADD long boolean GENERATED ALWAYS AS (length(title) > 9) STORED, ENABLE ROW LEVEL SECURITY'),
 	('CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS ''DECLARE a albums; BEGIN RETURN a.id; END''')
 ) AS cases (setup);
@@ -79,6 +89,10 @@ SELECT is(only_online('risk', 'CREATE TABLE audit (source regclass); COMMENT ON 
 		  'which a comment dismisses');
 
 SELECT matches(only_online('note', 'SELECT'), 'extra disk space.*each table is copied', 'notes tell of the copies');
+SELECT matches(only_online('note', 'ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY'), 'tracks_n_seq is an identity.*row type may fail',
+			   'and of what may fail at a swap');
+SELECT matches(only_online('note', 'RESET ROLE; CREATE FUNCTION e() RETURNS event_trigger LANGUAGE plpgsql AS ''BEGIN END''; '
+								   'CREATE EVENT TRIGGER guard ON sql_drop EXECUTE FUNCTION e()'), 'Event triggers .*guard', 'and of event triggers');
 SELECT isnt_empty($$SELECT FROM snowflake_widen_plan() WHERE message ~ '^Prepared statements'$$, 'and of prepared statements');
 SELECT is_empty($$SELECT message FROM snowflake_widen_plan() WHERE message ~ 'ACCESS EXCLUSIVE|Nobody can read'$$, 'and not of a long lock');
 SELECT is_empty('SELECT * FROM snowflake_widen_progress()', 'no plan starts any work');

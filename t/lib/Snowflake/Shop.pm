@@ -34,6 +34,7 @@ my @transactions = map { "\\set code random(0, 6000)\n$_;" } (
 	"INSERT INTO @.notes (order_id, body) SELECT id, 'new' FROM @.orders $own",
 	"UPDATE @.orders SET id = -id $own",
 	"UPDATE @.orders SET n = coalesce(n, 0) + 1 $own",
+	"SELECT FROM public.orders $own;\n\\sleep 2 ms\nUPDATE @.orders SET n = 0 $own",
 	"DELETE FROM @.orders $own",
 	"SAVEPOINT undone;\nDELETE FROM public.orders $own;\nROLLBACK TO undone",
 	'SELECT count(*) FROM public.sizes WHERE id = :code');

@@ -22,6 +22,15 @@ BEGIN
 	SELECT format('you lack CREATE on tablespace %I', s.spcname)
 	FROM created JOIN pg_tablespace s ON s.oid = tablespace WHERE NOT has_tablespace_privilege(s.oid, 'CREATE')
 	UNION
+	-- A table's columns and valid CHECKs are copied with no text.
+	SELECT format('you lack USAGE on schema %s', used.schema)
+	FROM snowflake_private.parts(object) p JOIN pg_depend d ON (d.classid, d.objid) = (p.catalog, p.id),
+		 pg_identify_object(d.refclassid, d.refobjid, 0) AS used
+	WHERE d.deptype = 'n' AND d.refobjid >= 16384 AND NOT has_schema_privilege(used.schema::regnamespace, 'USAGE')
+	  AND NOT EXISTS (SELECT FROM pg_class WHERE (tableoid, oid, relkind) = (object.catalog, object.id, 'r'))
+	  AND NOT EXISTS (SELECT FROM pg_constraint
+					  WHERE (tableoid, oid, contype) = (object.catalog, object.id, 'c') AND convalidated)
+	UNION
 	SELECT format('you lack EXECUTE on function %s', tgfoid::regprocedure)
 	FROM pg_trigger
 	WHERE (tableoid, oid) = (object.catalog, object.id) AND NOT has_function_privilege(tgfoid, 'EXECUTE');
@@ -102,6 +111,7 @@ BEGIN
 				 JOIN pg_namespace n ON n.oid = o.oprnamespace
 			WHERE o.oprname = '=' AND n.nspname <> ALL (path) OFFSET 0) AS off_path
 		WHERE strpos(snowflake_private.definition(object), format('OPERATOR(%s.=)', home)) = 0
+		   OR snowflake_private.definition(object) ~ $re$DISTINCT FROM |NULLIF\(|CASE (?!WHEN)|JOIN .* USING \($re$
 		UNION ALL
 		SELECT 'needs_integer', catalog, id, ARRAY[complaint]
 		FROM restored, snowflake_private.trial(snowflake_private.as_query(object),

@@ -1,9 +1,8 @@
 -- The locks of a conversion or a widening: which, in what order, and how many.
 
 -- Tables are locked in the order of their OIDs, which is mostly the order in which applications fill them.  A parent's
--- lock covers its children.  One that the caller may not lock is left to ALTER TABLE.  Writers are stopped first, by a
--- lock that lets a foreign key's check pass, since an INSERT locks the child first, and a DELETE the parent.
-CREATE FUNCTION lock_statement(tables oid[], earlier_locks text[], later_locks text[]) RETURNS SETOF plan_line
+-- lock covers its children.  One that the caller may not lock is left to ALTER TABLE.
+CREATE FUNCTION lock_statement(tables oid[], earlier_locks text[]) RETURNS SETOF plan_line
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	lock CONSTANT text := 'LOCK TABLE %s IN ACCESS EXCLUSIVE MODE;';
@@ -17,13 +16,12 @@ BEGIN
 		  AND id NOT IN (SELECT inhrelid FROM pg_inherits WHERE (inhparent IN (TABLE touched)) IS TRUE))
 	SELECT 'statement', NULL, format(lock, string_agg(id::regclass::text, ', ' ORDER BY id)),
 		   'Nobody can read or write these tables until the commit.',
-		   earlier_locks || array_agg(format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE;', id::regclass) ORDER BY id)
-		   || array_agg(format(lock, id::regclass) ORDER BY id) || later_locks
+		   earlier_locks || array_agg(format(lock, id::regclass) ORDER BY id)
 	FROM root HAVING count(*) > 0;
 END $$;
 COMMENT ON FUNCTION lock_statement IS 'the statement that locks these tables';
 
--- A query locks a view before its tables, and an INSERT its table before the sequence.
+-- A query locks a view before its tables, and some applications draw on a sequence before they insert.
 CREATE FUNCTION lock_line(holders holder[], dependents dependent[], sequences regclass[]) RETURNS SETOF plan_line
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -36,9 +34,9 @@ BEGIN
 			  SELECT unnest((SELECT ARRAY[conrelid, confrelid] FROM pg_constraint WHERE oid = rebuilt))
 			  FROM snowflake_private.rebuilt_constraints(holders) AS rebuilt),
 		ARRAY(SELECT snowflake_private.keep_owner(relation) FROM unnest(dependents) d
-			  WHERE (d.catalog, d.id) = ('pg_class'::regclass, relation) AND is_restorable ORDER BY depth DESC, d.id),
-		ARRAY(SELECT snowflake_private.keep_owner(sequence) FROM unnest(sequences) AS sequence
-			  WHERE snowflake_private.may_alter(sequence) ORDER BY sequence));
+			  WHERE (d.catalog, d.id) = ('pg_class'::regclass, relation) AND is_restorable ORDER BY depth DESC, d.id)
+		|| ARRAY(SELECT snowflake_private.keep_owner(sequence) FROM unnest(sequences) AS sequence
+				 WHERE snowflake_private.may_alter(sequence) ORDER BY sequence));
 END $$;
 COMMENT ON FUNCTION lock_line IS 'the statement that locks every table of a conversion or a widening';
 

@@ -88,7 +88,7 @@ BEGIN
 			SELECT ('statement', key.tbl::text, statement, NULL, NULL)::snowflake_private.plan_line
 			FROM unnest(own.statements) AS statement);
 	END LOOP;
-	RETURN ARRAY(SELECT snowflake_private.lock_statement(request.tables::oid[], '{}'::text[], '{}'::text[])
+	RETURN ARRAY(SELECT snowflake_private.lock_statement(request.tables::oid[], '{}'::text[])
 				 WHERE cardinality(lines) > 0) || lines;
 END $$;
 COMMENT ON FUNCTION revert_lines IS 'the rows of a plan that reverts: its blockers, or else its statements';

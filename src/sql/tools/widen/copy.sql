@@ -43,6 +43,7 @@ BEGIN
 				  repeat('[]', attndims - 1), ' COLLATE ' || nullif(attcollation, 0)::regcollation)
 	FROM pg_attribute
 	WHERE attrelid = tbl AND attndims > 0 AND attname <> ALL (widened) AND NOT attisdropped AND attgenerated = ''
+	  AND has_schema_privilege((SELECT typnamespace FROM pg_type WHERE oid = atttypid), 'USAGE')
 	  AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, contype) = (tbl, 'c') AND attnum = ANY (conkey))
 	  AND NOT EXISTS (SELECT FROM pg_attrdef, snowflake_private.expression_uses(adbin::text)
 					  WHERE adrelid = tbl AND attnum = ANY (columns))
@@ -104,21 +105,29 @@ END $$;
 COMMENT ON FUNCTION batch IS 'the statement that copies the rows of some pages';
 
 -- The log only grows, and its index leads to the transactions that the last replay could not see, so a replay takes
--- the same time however many there have been.  The count has all the old rows deleted first, for the unique indexes.
+-- the same time however many there have been.
+CREATE FUNCTION backlog(home name) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN format($sql$%1$s.%1$s_log
+		WHERE xid OPERATOR(pg_catalog.>=) (SELECT pg_catalog.pg_snapshot_xmax(replayed) FROM %1$s.%1$s_job)
+		   OR xid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT pg_catalog.pg_snapshot_xip(replayed) FROM %1$s.%1$s_job))
+		$sql$, home);
+END $$;
+COMMENT ON FUNCTION backlog IS 'a FROM clause for the changes that have not been replayed';
+
+-- The count has all the old rows deleted first, for the unique indexes.
 CREATE FUNCTION replay(tbl regclass, home name) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN snowflake_private.copying(tbl, home, format($sql$
 		WITH changed AS MATERIALIZED (
-			SELECT DISTINCT pg_catalog.unnest(ARRAY[old_place, new_place]) AS place FROM %1$s.%1$s_log
-			WHERE xid OPERATOR(pg_catalog.>=) (SELECT pg_catalog.pg_snapshot_xmax(replayed) FROM %1$s.%1$s_job)
-			   OR xid OPERATOR(pg_catalog.=) ANY (ARRAY(
-					SELECT pg_catalog.pg_snapshot_xip(replayed) FROM %1$s.%1$s_job))),
+			SELECT DISTINCT pg_catalog.unnest(ARRAY[old_place, new_place]) AS place FROM %2$s),
 		noted AS (UPDATE %1$s.%1$s_job SET replayed = pg_catalog.pg_current_snapshot()),
 		deleted AS (
 			DELETE FROM %1$s.%1$s c USING changed
 			WHERE c.%1$s OPERATOR(pg_catalog.=) changed.place RETURNING true)$sql$,
-		home), format($sql$
+		home, snowflake_private.backlog(home)), format($sql$
 		changed JOIN ONLY %s t ON t.ctid OPERATOR(pg_catalog.=) changed.place
 		WHERE (SELECT pg_catalog.count(*) FROM deleted) IS NOT NULL$sql$, tbl));
 END $$;

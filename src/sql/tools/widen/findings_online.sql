@@ -28,6 +28,8 @@ BEGIN
 	UNION SELECT 'you lack USAGE on language plpgsql' WHERE NOT has_language_privilege('plpgsql', 'USAGE')
 	UNION SELECT format('you lack %s on it', needed) FROM unnest('{SELECT,UPDATE,TRIGGER}'::text[]) AS needed
 	WHERE pg_has_role(stored.relowner, 'USAGE') AND NOT has_table_privilege(tbl, needed)
+	UNION SELECT format('you lack SELECT on %s', sequence) FROM snowflake_private.owned_sequences(tbl)
+	WHERE is_identity AND pg_has_role(stored.relowner, 'USAGE') AND NOT has_sequence_privilege(sequence, 'SELECT')
 	UNION SELECT format('you lack REFERENCES on %s', confrelid::regclass) FROM key, unnest(confkey) AS number
 	WHERE NOT has_column_privilege(confrelid, number, 'REFERENCES')
 	   OR NOT has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = confrelid), 'USAGE')
@@ -124,7 +126,13 @@ BEGIN
 	  AND c.relpersistence <> 't' AND NOT snowflake_private.is_work_name(c.relname)
 	  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'))
 	UNION ALL
-	SELECT 'online', NULL, NULL, NULL, NULL;
+	SELECT 'new_sequence', 'pg_class'::regclass, sequence::oid, 0, NULL
+	FROM unnest(holders), snowflake_private.owned_sequences(relation) WHERE is_identity
+	UNION ALL
+	SELECT 'event_trigger', NULL, NULL, NULL, ARRAY[snowflake_private.first_of(array_agg(quote_ident(evtname)))]
+	FROM pg_event_trigger WHERE evtenabled IN ('O', 'A') HAVING count(*) > 0
+	UNION ALL
+	SELECT cause, NULL, NULL, NULL, NULL FROM unnest('{online,in_flight}'::text[]) AS cause;
 END $$;
 COMMENT ON FUNCTION copy_findings IS 'what may go differently because tables are copied';
 

@@ -1,6 +1,9 @@
 -- Getting an online widening's locks from an application that does not stop.
 --
 -- Whoever waits for a lock holds up all who come after.  So a try gives up soon, with 55P03, which run.sql catches.
+--
+-- Nothing here waits for a table that it has locked already.  A transaction that had read the table, and then came to
+-- write, would be failed at once for a deadlock.
 
 -- It ends well before an application's transaction would look for a deadlock, and so be the one to fail.
 CREATE FUNCTION patience_ms(tries integer) RETURNS integer
@@ -15,7 +18,7 @@ COMMENT ON FUNCTION patience_ms IS 'how long the next try may hold up the applic
 CREATE FUNCTION table_locks(tables regclass[], mode text) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN ARRAY(SELECT format('LOCK TABLE %s IN %s MODE;', id, mode) FROM unnest(tables) AS id
+	RETURN ARRAY(SELECT format('LOCK TABLE %s IN %s MODE', id, mode) FROM unnest(tables) AS id
 				 WHERE has_table_privilege(id, 'UPDATE, DELETE, TRUNCATE'));
 END $$;
 COMMENT ON FUNCTION table_locks IS 'the statements that lock these tables, in this order';
@@ -26,10 +29,14 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout =
 BEGIN
 	PERFORM set_config('lock_timeout',
 					   (extract(epoch FROM current_setting('deadlock_timeout')::interval) * 2000)::integer::text, true);
-	EXECUTE array_to_string(snowflake_private.table_locks(tables, 'SHARE UPDATE EXCLUSIVE'::text), ' ');
+	EXECUTE array_to_string(snowflake_private.table_locks(tables, 'SHARE UPDATE EXCLUSIVE'::text), ';');
+	RAISE SQLSTATE 'SF000';		-- gives back the locks
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+	RETURN;
 END $$;
-COMMENT ON FUNCTION evict_vacuum IS 'keep vacuum and DDL away from these tables';
+COMMENT ON FUNCTION evict_vacuum IS 'wait until no vacuum or DDL is at these tables';
 
+-- A lock with NOWAIT is asked for again and again.
 CREATE FUNCTION seize(locks text[], tries integer) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -38,9 +45,19 @@ DECLARE
 	wanted text;
 BEGIN
 	FOREACH wanted IN ARRAY locks LOOP
-		PERFORM set_config('lock_timeout',
-						   greatest(extract(epoch FROM deadline - clock_timestamp()) * 1000, 1)::integer::text, true);
-		EXECUTE wanted;
+		LOOP
+			BEGIN
+				PERFORM set_config('lock_timeout',
+					greatest(extract(epoch FROM deadline - clock_timestamp()) * 1000, 1)::integer::text, true);
+				EXECUTE wanted;
+				EXIT;
+			EXCEPTION WHEN lock_not_available THEN
+				IF wanted NOT LIKE '% NOWAIT' OR clock_timestamp() > deadline THEN
+					RAISE;
+				END IF;
+				PERFORM pg_sleep(0.001::double precision);
+			END;
+		END LOOP;
 	END LOOP;
 	PERFORM set_config('lock_timeout', greatest(patience, 1)::text, true);
 END $$;
@@ -74,12 +91,13 @@ DECLARE
 		ARRAY(SELECT snowflake_private.keep_owner(sequence) FROM snowflake_private.owned_sequences(tbl));
 	writers CONSTANT text[] := snowflake_private.table_locks(tables, 'SHARE ROW EXCLUSIVE'::text);
 	readers CONSTANT text[] := snowflake_private.table_locks(tables, 'ACCESS EXCLUSIVE'::text);
+	upgrades CONSTANT text[] := ARRAY(SELECT unnest(readers) || ' NOWAIT');
 BEGIN
 	RETURN CASE tries % 4
-		WHEN 0 THEN views || writers || readers || sequences
+		WHEN 0 THEN views || writers || upgrades || sequences
 		WHEN 1 THEN views || readers || sequences
 		WHEN 2 THEN CASE tries % 8 WHEN 2 THEN sequences ELSE '{}' END || writers
-					|| ARRAY(SELECT unnest(views || readers) ORDER BY random()) || sequences
+					|| ARRAY(SELECT unnest(views || upgrades) ORDER BY random()) || sequences
 		ELSE ARRAY(SELECT unnest(views || readers || sequences) ORDER BY random()) END;
 END $$;
 COMMENT ON FUNCTION swap_locks IS 'the statements that lock for a swap, in the order of this try';

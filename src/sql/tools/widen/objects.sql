@@ -34,7 +34,8 @@ BEGIN
 		SELECT DISTINCT classid, objid FROM own JOIN pg_depend ON (refclassid, refobjid) = (catalog, id)
 		WHERE (classid, objid) NOT IN (SELECT catalog::oid, id FROM own)
 		  AND CASE classid::regclass
-				WHEN 'pg_class'::regclass THEN deptype <> 'a'
+				WHEN 'pg_class'::regclass
+					THEN deptype <> 'a' AND objid NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = tbl)
 				WHEN 'pg_attrdef'::regclass THEN deptype = 'n' AND NOT (refobjid = tbl AND refobjsubid > 0)
 				WHEN 'pg_constraint'::regclass THEN (SELECT contype <> 't' FROM pg_constraint WHERE oid = objid)
 				WHEN 'pg_trigger'::regclass
@@ -56,12 +57,14 @@ DECLARE
 		relallfrozen, relfrozenxid, relminmxid, relhasindex, relhasrules, relhastriggers, relhassubclass, relacl,
 		attrelid, attnum, attndims, atthasmissing, attmissingval, indexrelid, indrelid, indkey, indclass, indexprs,
 		indpred, indcheckxmin, conrelid, confrelid, conindid, conkey, confkey, confdelsetcols, conpfeqop, conppeqop,
-		conffeqop, conexclop, conbin, convalidated, adrelid, adnum, adbin, tgrelid, tgconstrrelid, tgconstraint, tgattr,
+		conffeqop, conexclop, conbin, adrelid, adnum, adbin, tgrelid, tgconstrrelid, tgconstraint, tgattr,
 		tgqual, polrelid, polqual, polwithcheck, ev_class, ev_qual, ev_action, stxrelid, stxkeys, stxexprs, prrelid,
 		prattrs, prqual, typrelid, typarray, typacl, seqrelid, seqtypid, seqmin, seqmax}';
 	of_type CONSTANT text[] := '{atttypid, attlen, attbyval, attalign}';
+	mark CONSTANT text := '^' || format(snowflake_private.validation_mark(), '[0-9]+');
 	object record;
 	fields jsonb;
+	label text;
 BEGIN
 	FOR object IN
 		WITH RECURSIVE tied (classid, objid, goes_with_it) AS (
@@ -79,25 +82,29 @@ BEGIN
 		CONTINUE WHEN fields ->> 'relnamespace' = 'pg_toast'::regnamespace::oid::text OR fields ->> 'typelem' <> '0'
 			OR fields ->> 'conparentid' <> '0' OR snowflake_private.is_work_name((fields ->> 'tgname')::name)
 			OR fields @> '{"tgisinternal": true, "tgenabled": "O"}' AND fields ->> 'tgconstraint' <> '0';
-		RETURN QUERY
-		SELECT concat_ws(' ', pg_describe_object(object.catalog, object.id, 0), fields - left_out,
-			(SELECT to_jsonb(i) - left_out FROM pg_index i
-			 WHERE (object.catalog, indexrelid) = ('pg_class'::regclass, object.id)),
-			(SELECT to_jsonb(s) - left_out FROM pg_sequence s
-			 WHERE (object.catalog, seqrelid) = ('pg_class'::regclass, object.id)),
-			(SELECT coalesce(relacl, acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner))
-			 FROM pg_class WHERE (tableoid, oid) = (object.catalog, object.id)),
-			(SELECT convalidated OR oid IN (SELECT id FROM snowflake_private.unvalidated_keys()) FROM pg_constraint
-			 WHERE (tableoid, oid) = (object.catalog, object.id)),
-			(SELECT string_agg(nullif(replace(description, snowflake_private.validation_mark(), ''), ''), ' '
-							   ORDER BY objsubid)
-			 FROM pg_description WHERE (objoid, classoid) = (object.id, object.catalog)));
+
+		IF object.catalog = 'pg_class'::regclass THEN
+			fields := fields || coalesce((SELECT to_jsonb(i) FROM pg_index i WHERE indexrelid = object.id),
+										 (SELECT to_jsonb(s) FROM pg_sequence s WHERE seqrelid = object.id), '{}')
+				|| (SELECT jsonb_build_object('privileges', coalesce(relacl,
+						acldefault(CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", relowner)))
+					FROM pg_class WHERE oid = object.id);
+		ELSIF fields ->> 'contype' = 'f' AND obj_description(object.id, 'pg_constraint') ~ mark THEN
+			fields := fields || '{"convalidated": true}';
+		END IF;
+		fields := fields || (
+			SELECT jsonb_build_object('comments', string_agg(
+				nullif(regexp_replace(description, mark, ''), ''), ' ' ORDER BY objsubid))
+			FROM pg_description WHERE (objoid, classoid) = (object.id, object.catalog));
+		label := pg_describe_object(object.catalog, object.id, 0);
+		RETURN QUERY SELECT format('%s has %s %s', label, key, value) FROM jsonb_each(fields - left_out);
 	END LOOP;
 
 	RETURN QUERY
-	SELECT concat_ws(' ', 'column', row_number() OVER (ORDER BY attnum),
-					 to_jsonb(a) - left_out - CASE WHEN attname = ANY (widened) THEN of_type ELSE '{}' END)
-	FROM pg_attribute a WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
+	SELECT format('column %s has %s %s', place, key, value)
+	FROM (SELECT row_number() OVER (ORDER BY attnum) AS place,
+				 to_jsonb(a) - left_out - CASE WHEN attname = ANY (widened) THEN of_type ELSE '{}' END AS kept
+		  FROM pg_attribute a WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) AS c, jsonb_each(kept)
 	UNION ALL
 	SELECT 'a tie to ' || pg_describe_object(refclassid, refobjid, 0) FROM pg_depend
 	WHERE (classid, objid, objsubid) = ('pg_class'::regclass, tbl, 0)

@@ -49,6 +49,28 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION plan_step IS 'find what is left to widen, or refuse the call';
 
+-- Rows that were loaded with triggers off may break a key that counted as valid.
+CREATE FUNCTION validate_key(run run, tbl regclass, key_name name, own_comment text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	validation CONSTANT text := format('ALTER TABLE %s VALIDATE CONSTRAINT %I;', tbl, key_name);
+	detail text;
+BEGIN
+	RAISE NOTICE 'widening %: validating %', tbl, quote_ident(key_name);
+	PERFORM snowflake_private.perform(
+		run, ARRAY[format('COMMENT ON CONSTRAINT %I ON %s IS %L;', key_name, tbl, own_comment)]);
+	BEGIN
+		PERFORM snowflake_private.perform(
+			run, ARRAY['RESET enable_seqscan; RESET enable_mergejoin; RESET enable_hashjoin;', validation]);
+	EXCEPTION WHEN foreign_key_violation THEN
+		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+		RAISE WARNING 'foreign key % of table % stays NOT VALID, since old rows break it',
+			quote_ident(key_name), tbl USING
+			ERRCODE = 'foreign_key_violation', DETAIL = detail, HINT = 'Mend those rows, and run ' || validation;
+	END;
+END $$;
+COMMENT ON FUNCTION validate_key IS 'validate a foreign key after its swaps, and take its mark off';
+
 CREATE FUNCTION finishing_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -65,11 +87,7 @@ BEGIN
 	ELSIF leftover.home IS NOT NULL THEN
 		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
 	ELSIF key.id IS NOT NULL THEN
-		RAISE NOTICE 'widening %: validating %', key.relation, quote_ident(key.key_name);
-		PERFORM snowflake_private.perform(run, ARRAY[
-			'RESET enable_seqscan; RESET enable_mergejoin; RESET enable_hashjoin;',
-			format('ALTER TABLE %s VALIDATE CONSTRAINT %I; COMMENT ON CONSTRAINT %2$I ON %1$s IS %3$L;',
-				   key.relation, key.key_name, key.own_comment)]);
+		PERFORM snowflake_private.validate_key(run, key.relation, key.key_name, key.own_comment);
 	ELSIF cardinality(run.sequences) > 0 THEN
 		PERFORM snowflake_private.seize(ARRAY(
 			SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], run.sequences[:1])),

@@ -45,13 +45,15 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	copy CONSTANT text := format('%1$s.%1$s', home);
 	stored CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
-	own CONSTANT snowflake_private.dependent[] := ARRAY(SELECT b FROM snowflake_private.belongings(tbl) b ORDER BY id);
+	own CONSTANT snowflake_private.dependent[] := ARRAY(SELECT b FROM snowflake_private.belongings(tbl) b);
 	widened CONSTANT name[] := ARRAY(SELECT column_name FROM unnest(holders));
 BEGIN
 	RETURN QUERY
 	WITH part AS MATERIALIZED (
 		SELECT o AS object, o.*, k.conname, k.contype, k.convalidated
-		FROM unnest(own) o LEFT JOIN pg_constraint k ON (k.tableoid, k.oid) = (o.catalog, o.id) ORDER BY o.id),
+		FROM unnest(own) o LEFT JOIN pg_constraint k ON (k.tableoid, k.oid) = (o.catalog, o.id)
+			 LEFT JOIN snowflake_private.unvalidated_keys() u ON u.id = k.oid
+		ORDER BY coalesce(u.age, o.id::bigint)),
 	owned AS MATERIALIZED (SELECT * FROM snowflake_private.owned_sequences(tbl))
 	SELECT unnest(
 		ARRAY(SELECT format('ALTER TABLE %s DROP CONSTRAINT %I;', relation, conname) FROM part WHERE contype = 'f')
@@ -83,7 +85,8 @@ BEGIN
 				 FROM part WHERE catalog <> 'pg_class'::regclass AND (contype <> 'f' AND convalidated) IS NOT TRUE)
 		|| ARRAY(SELECT snowflake_private.attributes(object) FROM part)
 		|| ARRAY(SELECT format('COMMENT ON CONSTRAINT %I ON %s IS %L;', conname, relation,
-							   concat(snowflake_private.validation_mark(), obj_description(id, 'pg_constraint')))
+							   concat(format(snowflake_private.validation_mark(), id),
+									  obj_description(id, 'pg_constraint')))
 				 FROM part WHERE contype = 'f' AND convalidated));
 END $$;
 COMMENT ON FUNCTION exchange IS 'the statements that put a copy in the place of a table on which nothing else depends';

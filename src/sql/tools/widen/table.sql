@@ -23,6 +23,16 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION plan_again IS 'forget a plan that the database has outgrown';
 
+-- The table is locked while its rows are read, but not while an index is built: DDL that waited so long would hold up
+-- the application.
+CREATE FUNCTION holds_still(tbl regclass, home name) RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	EXECUTE format('LOCK TABLE %s IN ACCESS SHARE MODE', tbl);
+	RETURN (snowflake_private.sound_job(tbl)).home IS NOT DISTINCT FROM home;
+END $$;
+COMMENT ON FUNCTION holds_still IS 'lock a table against DDL, and say whether its copy still fits';
+
 -- Rows beyond the pages that are counted here are all in the log.
 CREATE FUNCTION start_copy(INOUT run run, tbl regclass, widened name[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -54,24 +64,45 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION next_table IS 'take the first table off the queue';
 
--- All that can be is done before the application is stopped.
+-- What can be is worked out before the application is stopped.  A bulk write that has come since the last replay is
+-- left to the next one, so that the application does not wait for it.
 CREATE FUNCTION try_swap(INOUT run run, tbl regclass, holders holder[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	dependents CONSTANT snowflake_private.dependent[] := ARRAY(SELECT snowflake_private.table_dependents(tbl));
-	tables CONSTANT regclass[] := snowflake_private.swapped_tables(tbl, dependents);
-	routines CONSTANT oid[] := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
-	locks CONSTANT text[] := snowflake_private.swap_locks(tbl, tables, dependents, run.tries);
+	most_changes CONSTANT integer := 1000 * 1.03 ^ run.tries;
+	dependents snowflake_private.dependent[];
+	tables regclass[];
+	routines oid[];
+	began_at timestamptz;
+	is_behind boolean;
 BEGIN
+	BEGIN
+		dependents := ARRAY(SELECT snowflake_private.table_dependents(tbl));
+		tables := snowflake_private.swapped_tables(tbl, dependents);
+		routines := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
+		RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
+	EXCEPTION WHEN SQLSTATE 'SF000' THEN
+		began_at := clock_timestamp();
+	END;
 	PERFORM snowflake_private.evict_vacuum(tables);
-	PERFORM snowflake_private.perform(run, ARRAY[snowflake_private.replay(tbl, run.home)]);
-	PERFORM snowflake_private.seize(locks, run.tries);
-	IF (snowflake_private.sound_job(tbl)).home = run.home THEN
-		run.unanalyzed := snowflake_private.swap(tbl, run, holders, routines);
-		run.tables := array_replace(run.tables, tbl, run.unanalyzed);
-		RAISE NOTICE 'widening %: swapped', run.unanalyzed;
-		run := snowflake_private.next_table(run);
+	IF clock_timestamp() - began_at > interval '250ms' THEN
+		RAISE lock_not_available;
 	END IF;
+
+	PERFORM snowflake_private.seize(snowflake_private.swap_locks(tbl, tables, dependents, run.tries), run.tries);
+	IF (snowflake_private.sound_job(tbl)).home IS DISTINCT FROM run.home THEN
+		RETURN;
+	END IF;
+	EXECUTE format('SELECT true FROM %s OFFSET $1 LIMIT 1', snowflake_private.backlog(run.home))
+	INTO is_behind USING most_changes;
+	IF is_behind THEN
+		RAISE lock_not_available;
+	END IF;
+
+	run.unanalyzed := snowflake_private.swap(tbl, run, holders, routines);
+	run.tables := array_replace(run.tables, tbl, run.unanalyzed);
+	RAISE NOTICE 'widening %: swapped', run.unanalyzed;
+	run := snowflake_private.next_table(run);
 END $$;
 COMMENT ON FUNCTION try_swap IS 'swap a table whose copy has caught up';
 
@@ -96,7 +127,8 @@ BEGIN
 		run.replayed_at := clock_timestamp();
 		run.rest := CASE WHEN has_caught_up THEN interval '20ms' END;
 		PERFORM snowflake_private.perform(
-			run, ARRAY['SET LOCAL synchronous_commit = off;', snowflake_private.replay(tbl, run.home)]);
+			run, ARRAY['SET LOCAL synchronous_commit = off;', snowflake_private.replay(tbl, run.home)])
+		WHERE snowflake_private.holds_still(tbl, run.home);
 	ELSIF snowflake_private.is_blocked(holders, run.path) THEN
 		run := snowflake_private.plan_again(run);
 	ELSE
@@ -105,8 +137,6 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION catch_up IS 'replay the log, or swap if it is time to';
 
--- The table is locked while its rows are read, but not while an index is built: DDL that waited so long would hold up
--- the application.
 CREATE FUNCTION table_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -114,17 +144,9 @@ DECLARE
 	tbl CONSTANT regclass := (run.queue[1]).relation;
 	holders CONSTANT snowflake_private.holder[] := ARRAY(SELECT h FROM unnest(run.queue) h WHERE relation = tbl);
 	widened CONSTANT name[] := ARRAY(SELECT column_name FROM unnest(holders) ORDER BY 1);
-	job record := snowflake_private.sound_job(tbl);
-	builds text[];
+	job CONSTANT record := snowflake_private.sound_job(tbl);
+	builds integer;
 BEGIN
-	IF job.columns = widened THEN
-		builds := snowflake_private.builds(tbl, job.home, widened);
-		IF job.copied < job.pages OR job.built = 1 OR job.built = cardinality(builds) THEN
-			EXECUTE format('LOCK TABLE %s IN ACCESS SHARE MODE', tbl);
-			job := snowflake_private.sound_job(tbl);
-		END IF;
-	END IF;
-
 	IF job.columns IS DISTINCT FROM widened THEN
 		IF EXISTS (SELECT FROM unnest(holders) WHERE (column_name, column_type) NOT IN (
 					SELECT attname, atttypid::regtype FROM pg_attribute WHERE attrelid = tbl)) THEN
@@ -143,15 +165,21 @@ BEGIN
 	END IF;
 
 	run.home := job.home;
+	builds := cardinality(snowflake_private.builds(tbl, run.home, widened));
 	IF job.copied < job.pages THEN
 		run := snowflake_private.show_phase(run, 'copying'::text, job.copied::double precision / job.pages);
 		run.rest := run.pause;
 		PERFORM snowflake_private.perform(
-			run, ARRAY[snowflake_private.batch(tbl, run.home, job.copied, least(job.copied + batch_pages, job.pages))]);
-	ELSIF job.built < cardinality(builds) THEN
-		run := snowflake_private.show_phase(run, 'indexing'::text, job.built::double precision / cardinality(builds));
-		PERFORM snowflake_private.perform(
-			run, ARRAY[builds[job.built + 1], format('UPDATE %1$s.%1$s_job SET built = %s;', run.home, job.built + 1)]);
+			run, ARRAY[snowflake_private.batch(tbl, run.home, job.copied, least(job.copied + batch_pages, job.pages))])
+		WHERE snowflake_private.holds_still(tbl, run.home);
+	ELSIF job.built < builds THEN
+		run := snowflake_private.show_phase(run, 'indexing'::text, job.built::double precision / builds);
+		-- The second build is a replay.
+		IF job.built <> 1 OR snowflake_private.holds_still(tbl, run.home) THEN
+			PERFORM snowflake_private.perform(run, ARRAY[
+				(snowflake_private.builds(tbl, run.home, widened))[job.built + 1],
+				format('UPDATE %1$s.%1$s_job SET built = %s;', run.home, job.built + 1)]);
+		END IF;
 	ELSE
 		run := snowflake_private.catch_up(run, tbl, holders);
 	END IF;

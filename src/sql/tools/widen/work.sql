@@ -41,7 +41,9 @@ BEGIN
 		ARRAY(SELECT (oid, relfilenode, relowner, relforcerowsecurity) FROM pg_class
 			  WHERE oid IN (tbl, snowflake_private.work_relation(home, ''::text),
 							snowflake_private.work_relation(home, '_log'::text)) ORDER BY oid),
-		ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
+		ARRAY(SELECT (attname, atttypid, atttypmod, attcollation, attnotnull, attstorage, attcompression,
+					  (SELECT oid FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, attnum) AND attgenerated <> ''))
+			  FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
 		ARRAY(SELECT (i.xmin, c.xmin) FROM pg_index i JOIN pg_class c ON c.oid = indexrelid
 			  WHERE indrelid = tbl ORDER BY c.oid),
 		ARRAY(SELECT xmin FROM pg_constraint WHERE conrelid = tbl AND contype NOT IN ('f', 't') ORDER BY oid),
@@ -91,22 +93,25 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION leftover IS 'a work schema that the caller can remove, and should';
 
+-- Its number is the OID that the key had before its first swap.
 CREATE FUNCTION validation_mark() RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN '(To be validated by snowflake_widen.) ';
+	RETURN 'To be validated by snowflake_widen, number %s: ';
 END $$;
 COMMENT ON FUNCTION validation_mark IS 'what a foreign key''s comment starts with between a swap and its validation';
 
-CREATE FUNCTION unvalidated_keys() RETURNS TABLE (id oid, relation regclass, key_name name, own_comment text)
+CREATE FUNCTION unvalidated_keys()
+RETURNS TABLE (id oid, relation regclass, key_name name, age bigint, own_comment text)
 LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	mark CONSTANT text := snowflake_private.validation_mark();
+	marked CONSTANT text := '^' || format(snowflake_private.validation_mark(), '([0-9]{1,10})') || '(.*)';
 BEGIN
 	RETURN QUERY
-	SELECT k.oid, k.conrelid::regclass, k.conname, substr(description, length(mark) + 1)
-	FROM pg_description JOIN pg_constraint k ON (k.oid, k.tableoid) = (objoid, classoid)
-	WHERE objoid >= 16384 AND k.contype = 'f' AND starts_with(description, mark);
+	SELECT k.oid, k.conrelid::regclass, k.conname, part[1]::bigint, part[2]
+	FROM pg_description JOIN pg_constraint k ON (k.oid, k.tableoid) = (objoid, classoid),
+		 regexp_match(description, marked) AS part
+	WHERE objoid >= 16384 AND k.contype = 'f' AND description ~ marked;
 END $$;
 COMMENT ON FUNCTION unvalidated_keys IS 'the foreign keys that were valid before a swap, and have to be so again';
 
