@@ -83,6 +83,8 @@ sub dump_of
 	my ($node, $database, @options) = @_;
 	my ($dump, $errors) = run_command([ 'pg_dump', @options, $node->connstr($database) ]);
 
+	# One that starts just as a table is swapped fails.
+	return dump_of($node, $database, @options) if $errors =~ /schema "snowflake_widen_\w+" does not exist/;
 	croak $errors if $errors =~ /error/;
 	return [ grep { !/^\\(?:un)?restrict/ } split /\n/, $dump ];
 }

@@ -59,8 +59,8 @@ DECLARE
 		indpred, indcheckxmin, conrelid, confrelid, conindid, conkey, confkey, confdelsetcols, conpfeqop, conppeqop,
 		conffeqop, conexclop, conbin, adrelid, adnum, adbin, tgrelid, tgconstrrelid, tgconstraint, tgattr,
 		tgqual, polrelid, polqual, polwithcheck, ev_class, ev_qual, ev_action, stxrelid, stxkeys, stxexprs, prrelid,
-		prattrs, prqual, typrelid, typarray, typacl, seqrelid, seqtypid, seqmin, seqmax}';
-	of_type CONSTANT text[] := '{atttypid, attlen, attbyval, attalign}';
+		prattrs, prqual, typrelid, typarray, typacl, seqrelid, seqtypid, seqmin, seqmax}'::text[];
+	of_type CONSTANT text[] := '{atttypid, attlen, attbyval, attalign}'::text[];
 	mark CONSTANT text := '^' || format(snowflake_private.validation_mark(), '[0-9]+');
 	object record;
 	fields jsonb;

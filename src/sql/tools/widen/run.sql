@@ -156,7 +156,10 @@ EXCEPTION
 			RAISE;
 		END IF;
 		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
-		SELECT '{}', '{}', NULL, false, SQLERRM INTO run.queue, run.sequences, run.home, run.needs_plan, run.failure;
+		run.queue := NULL;
+		run.sequences := NULL;
+		run.needs_plan := false;
+		run.failure := SQLERRM;
 END $$;
 COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';
 
@@ -166,7 +169,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	SELECT tables, tables::text[], columns, force IS TRUE, pause, swap IS NOT FALSE, search_path, path,
 		   columns IS NOT NULL
-	INTO run;
+	INTO run.tables, run.table_names, run.columns, run.force, run.pause, run.swap, run.search_path, run.path,
+		 run.needs_plan;
 	run.tries := 0;
 END $$;
 COMMENT ON FUNCTION new_run IS 'a run before its first step, which with no columns is an abort';

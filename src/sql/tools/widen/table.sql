@@ -19,7 +19,9 @@ COMMENT ON FUNCTION perform IS 'run statements under the caller''s search_path';
 CREATE FUNCTION plan_again(INOUT run run)
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	SELECT '{}', NULL, NULL, true INTO run.queue, run.home, run.phase, run.needs_plan;
+	run := snowflake_private.next_table(run);
+	run.queue := NULL;
+	run.needs_plan := true;
 END $$;
 COMMENT ON FUNCTION plan_again IS 'forget a plan that the database has outgrown';
 
@@ -60,7 +62,11 @@ CREATE FUNCTION next_table(INOUT run run)
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	run.queue := ARRAY(SELECT h FROM unnest(run.queue) h WHERE relation <> (run.queue[1]).relation);
-	SELECT NULL, NULL, NULL, NULL, 0 INTO run.home, run.phase, run.replayed_at, run.older_snapshots, run.tries;
+	run.home := NULL;
+	run.phase := NULL;
+	run.replayed_at := NULL;
+	run.older_snapshots := NULL;
+	run.tries := 0;
 END $$;
 COMMENT ON FUNCTION next_table IS 'take the first table off the queue';
 
