@@ -37,6 +37,9 @@ for my $fault (sort keys %faults)
 		my ($statement, $progress) = @$place;
 		my ($call, $limit_ms);
 
+		# A replay comes to the gate with its first row.
+		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /changed|catch_up/;
+
 		# On a slow machine, a timeout may come before the gate.
 		do
 		{
