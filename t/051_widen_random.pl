@@ -75,6 +75,7 @@ sub random_widening
 		node => $node,
 		edition => pick(editions($node)),
 		names => \@names,
+		is_unlogged => $is_unlogged,
 		tables => join(
 			q{;},
 			'CREATE ' . ($is_unlogged ? 'UNLOGGED' : q{}) . ' TABLE fired (name text, operation text, code integer)',
@@ -118,6 +119,9 @@ for my $seed ($first_seed .. $first_seed + $rounds - 1)
 	Snowflake::Random::seed($seed * 7919);
 	my $widening = random_widening();
 	my @faults = map { pick(sort keys %faults) } 0 .. draw(4);
+
+	# PostgreSQL itself leaves an unlogged sequence unreadable if a standby is promoted soon after its creation.
+	@faults = map { s/failover/crash/r } @faults if $widening->{is_unlogged};
 
 	$widening->start_writers(seed => $seed, protocol => pick(qw(simple extended prepared)), rate => pick(100, 300, 1000));
 	for my $fault (@faults)
