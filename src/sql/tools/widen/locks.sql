@@ -25,7 +25,7 @@ COMMENT ON FUNCTION table_locks IS 'the statements that lock these tables, in th
 
 -- Autovacuum gives way to those who have waited for deadlock_timeout, and this lock holds up no reader or writer.
 CREATE FUNCTION evict_vacuum(tables regclass[]) RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM set_config('lock_timeout',
 					   (extract(epoch FROM current_setting('deadlock_timeout')::interval) * 2000)::integer::text, true);

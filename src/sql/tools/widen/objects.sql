@@ -1,20 +1,29 @@
 -- What a table takes with it when it is dropped, and so has to be carried over to its copy.
 
+CREATE FUNCTION owned_sequences(tbl regclass) RETURNS TABLE (sequence regclass, column_name name, is_identity boolean)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT objid::regclass, attname, deptype = 'i'
+	FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_attribute ON (attrelid, attnum) = (tbl, refobjsubid)
+	WHERE (classid, refclassid, refobjid) = ('pg_class'::regclass, 'pg_class'::regclass, tbl);
+END $$;
+COMMENT ON FUNCTION owned_sequences IS 'the sequences that would be dropped with a table';
+
 -- A foreign key belongs to both its tables.  A generated column's expression is part of the column.
 CREATE FUNCTION belongings(tbl regclass) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	WITH tied AS MATERIALIZED (
-		SELECT DISTINCT classid, objid, deptype FROM pg_depend
-		WHERE (refclassid, refobjid) = ('pg_class'::regclass, tbl)),
+		SELECT DISTINCT classid, objid FROM pg_depend WHERE (refclassid, refobjid) = ('pg_class'::regclass, tbl)),
 	own (catalog, id, relation) AS (
 		SELECT 'pg_class'::regclass::oid, tbl::oid, tbl::oid
 		UNION SELECT 'pg_class'::regclass, indexrelid, tbl FROM pg_index WHERE indrelid = tbl
 		UNION SELECT tableoid, oid, tbl FROM pg_statistic_ext WHERE stxrelid = tbl
 		UNION SELECT classid, objid, tbl FROM tied WHERE classid = 'pg_publication_rel'::regclass
-		UNION SELECT classid, objid, objid FROM tied JOIN pg_sequence ON seqrelid = objid
-			  WHERE (classid, deptype) = ('pg_class'::regclass, 'i')
+		UNION SELECT 'pg_class'::regclass, sequence, sequence FROM snowflake_private.owned_sequences(tbl)
+			  WHERE is_identity
 		UNION SELECT d.tableoid, d.oid, tbl FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
 			  WHERE adrelid = tbl AND attgenerated = ''
 		UNION SELECT k.tableoid, k.oid, conrelid

@@ -2,7 +2,7 @@
 
 -- An identity's sequence cannot change tables, so a new one goes on where it stands.  ALTER COLUMN ... TYPE would
 -- alter it to bigint just so.
-CREATE FUNCTION identity_creation(tbl regclass, sequence regclass, widened name[]) RETURNS SETOF text
+CREATE FUNCTION identity_creation(tbl regclass, col name, sequence regclass, widened name[]) RETURNS SETOF text
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	last_value bigint;
@@ -21,22 +21,11 @@ BEGIN
 		CASE WHEN a.attname = ANY (widened) THEN format('ALTER SEQUENCE %s AS bigint;', sequence) END,
 		format('SELECT pg_catalog.setval(%L, %L, %L);', sequence, last_value, is_called)])
 	FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid
-		 JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (c.tableoid, c.oid, 'i')
-		 JOIN pg_attribute a ON (a.attrelid, a.attnum) = (tbl, d.refobjsubid)
+		 JOIN pg_attribute a ON (a.attrelid, a.attname) = (tbl, col)
 		 JOIN pg_class t ON t.oid = tbl
 	WHERE seqrelid = sequence;
 END $$;
 COMMENT ON FUNCTION identity_creation IS 'the statements that give a copy an identity of its table';
-
-CREATE FUNCTION owned_sequences(tbl regclass) RETURNS TABLE (sequence regclass, column_name name, is_identity boolean)
-LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN QUERY
-	SELECT objid::regclass, attname, deptype = 'i'
-	FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_attribute ON (attrelid, attnum) = (tbl, refobjsubid)
-	WHERE (classid, refclassid, refobjid) = ('pg_class'::regclass, 'pg_class'::regclass, tbl);
-END $$;
-COMMENT ON FUNCTION owned_sequences IS 'the sequences that would be dropped with a table';
 
 -- Nothing here reads a row but the replay.  Foreign keys come back in their old order, which is that of their
 -- triggers, and are enforced at once, though not yet validated.  A key's sequence is widened when all its tables are.
@@ -76,7 +65,8 @@ BEGIN
 					WHERE indrelid = tbl AND indisreplident), 'NOTHING') END)]
 		|| ARRAY(SELECT format('ALTER SEQUENCE %s OWNED BY %s.%I;', sequence, tbl, column_name)
 				 FROM owned WHERE NOT is_identity)
-		|| ARRAY(SELECT snowflake_private.identity_creation(tbl, sequence, widened) FROM owned WHERE is_identity)
+		|| ARRAY(SELECT snowflake_private.identity_creation(tbl, column_name, sequence, widened)
+				 FROM owned WHERE is_identity)
 		|| ARRAY(SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], ARRAY(
 			SELECT snowflake_private.narrow_sequences(ARRAY(SELECT h FROM unnest(holders) h WHERE NOT is_key)))))
 		|| ARRAY(SELECT CASE WHEN contype = 'f' AND convalidated

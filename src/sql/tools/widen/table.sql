@@ -96,7 +96,7 @@ BEGIN
 	END IF;
 
 	PERFORM snowflake_private.seize(snowflake_private.swap_locks(tbl, tables, dependents, run.tries), run.tries);
-	IF (snowflake_private.sound_job(tbl)).home IS DISTINCT FROM run.home THEN
+	IF NOT snowflake_private.holds_still(tbl, run.home) THEN
 		RETURN;
 	END IF;
 	EXECUTE format('SELECT true FROM %s OFFSET $1 LIMIT 1', snowflake_private.backlog(run.home))
@@ -171,14 +171,17 @@ BEGIN
 	END IF;
 
 	run.home := job.home;
-	builds := cardinality(snowflake_private.builds(tbl, run.home, widened));
 	IF job.copied < job.pages THEN
 		run := snowflake_private.show_phase(run, 'copying'::text, job.copied::double precision / job.pages);
 		run.rest := run.pause;
 		PERFORM snowflake_private.perform(
 			run, ARRAY[snowflake_private.batch(tbl, run.home, job.copied, least(job.copied + batch_pages, job.pages))])
 		WHERE snowflake_private.holds_still(tbl, run.home);
-	ELSIF job.built < builds THEN
+		RETURN;
+	END IF;
+
+	builds := cardinality(snowflake_private.builds(tbl, run.home, widened));
+	IF job.built < builds THEN
 		run := snowflake_private.show_phase(run, 'indexing'::text, job.built::double precision / builds);
 		-- The second build is a replay.
 		IF job.built <> 1 OR snowflake_private.holds_still(tbl, run.home) THEN
