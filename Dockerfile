@@ -2,6 +2,7 @@
 ARG POSTGRES=18
 
 FROM postgres:${POSTGRES} AS build
+RUN command -v apt-get || { echo 'The -alpine images are not served. Choose a Debian one, such as POSTGRES=18.' >&2; exit 1; }
 RUN apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev libssl-dev make "postgresql-server-dev-$PG_MAJOR"
 WORKDIR /snowflake
 COPY . .

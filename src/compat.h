@@ -6,8 +6,8 @@
 #ifndef SNOWFLAKE_COMPAT_H
 #define SNOWFLAKE_COMPAT_H
 
-#if PG_VERSION_NUM < 140000 || PG_VERSION_NUM >= 190000
-#error "snowflake supports PostgreSQL 14 to 18; point PG_CONFIG at one of those"
+#if PG_VERSION_NUM < 140000 || PG_VERSION_NUM >= 200000
+#error "snowflake supports PostgreSQL 14 to 19; point PG_CONFIG at one of those"
 #endif
 
 #include "catalog/pg_proc.h"
@@ -16,6 +16,7 @@
 #include "utils/datetime.h"
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
+#include "utils/jsonb.h"
 
 /* Missing before 14.13, 15.8 and 16.4. */
 #ifndef GUC_ALLOW_IN_PARALLEL
@@ -74,6 +75,36 @@ find_setting(const char *name)
 #define try_lock_tuple(rel, tid, mode) ConditionalLockTuple(rel, tid, mode, false)
 #else
 #define try_lock_tuple(rel, tid, mode) ConditionalLockTuple(rel, tid, mode)
+#endif
+
+/* The casts give an infinity for a value that is out of range, and push_json() the document once it is whole. */
+#if PG_VERSION_NUM >= 190000
+#include "commands/sequence_xlog.h"
+#include "nodes/miscnodes.h"
+
+#define saturating(cast, value) cast##_safe(value, (Node *) &(ErrorSaveContext){.type = T_ErrorSaveContext})
+#define push_json(builder, token, value) (pushJsonbValue(builder, token, value), (builder)->result)
+typedef JsonbInState JsonBuilder;
+#else
+#define saturating(cast, value) cast##_opt_overflow(value, &(int){0})
+#define push_json(builder, token, value) pushJsonbValue(builder, token, value)
+typedef JsonbParseState *JsonBuilder;
+#endif
+
+#if PG_VERSION_NUM >= 190000
+static inline void
+call_initializer(void *memory, void *initializer)
+{
+	(*(void (**)(void *)) initializer)(memory);
+}
+
+static inline void *
+named_segment(const char *name, size_t size, void (*initializer)(void *))
+{
+	return GetNamedDSMSegment(name, size, call_initializer, &(bool){false}, &initializer);
+}
+#else
+#define named_segment(name, size, initializer) GetNamedDSMSegment(name, size, initializer, &(bool){false})
 #endif
 
 #endif

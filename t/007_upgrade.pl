@@ -1,4 +1,4 @@
-# pg_upgrade keeps the record and the mark.
+# pg_upgrade keeps the record and the mark, in each release's catalog and in the SQL edition.
 use strict;
 use warnings;
 
@@ -12,10 +12,21 @@ my $old = Snowflake::Node->create(
 	clock => '+1h',
 	conf => "snowflake.epoch = 'discord'",
 	install_path => $ENV{OLD_INSTALL} || undef);
-$old->sql('CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval()); INSERT INTO t DEFAULT VALUES');
+my %installs = (
+	current => 'CREATE EXTENSION snowflake',
+	v1_0 => "CREATE EXTENSION snowflake VERSION '1.0'",
+	v1_1 => "CREATE EXTENSION snowflake VERSION '1.1'",
+	$old->pg_version >= 15 ? (sql => (run_command(['scripts/sql-edition']))[0] . "SELECT snowflake_setup(7, 'discord')") : ());
 my $row = 'SELECT id, snowflake_to_timestamp(id) FROM t';
-my $expected = $old->sql($row);
-my $before = $old->id;
+my (%expected, %before);
+
+for my $database (sort keys %installs)
+{
+	$old->sql("CREATE DATABASE $database");
+	$old->sql("$installs{$database}; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval()); INSERT INTO t DEFAULT VALUES", $database);
+	$expected{$database} = $old->sql($row, $database);
+	$before{$database} = $old->id($database);
+}
 $old->stop;
 
 my $new = Snowflake::Node->create('new', empty => 1);
@@ -38,9 +49,14 @@ command_ok(
 chdir '/' or BAIL_OUT("could not leave $directory: $!");
 
 $new->start;
-is($new->sql($row), $expected, 'old IDs decode as before, with no epoch set');
-like($new->refusal, qr/55P03/, 'a clock behind is refused');
+for my $database (sort keys %installs)
+{
+	is($new->sql($row, $database), $expected{$database}, "$database: old IDs decode as before, with no epoch set");
+	like($new->refusal($database), qr/55P03/, "$database: a clock behind is refused");
+}
+is($new->sql('ALTER EXTENSION snowflake UPDATE; SELECT snowflake_version()', $_), '1.2', "$_ is updated") for qw(v1_0 v1_1);
 $new->set_clock('+1h');
-cmp_ok($new->id, '>', $before, 'new IDs are greater');
+cmp_ok($new->id($_), '>', $before{$_}, "$_: new IDs are greater") for sort keys %installs;
+is($new->status('node_id', 'sql'), 7, 'the SQL edition keeps its node ID') if $installs{sql};
 
 done_testing();

@@ -11,6 +11,7 @@ use Test::More;
 use File::Basename qw(dirname);
 
 my $releases = $ENV{RELEASES} or plan(skip_all => 'the releases are built from their commits, and there is no git history here');
+plan skip_all => 'releases 1.0 and 1.1 do not compile for this PostgreSQL' unless -d "$releases/1.1/stage";
 my $bindir = (run_command([qw(pg_config --bindir)]))[0] =~ s/^\Q$ENV{STAGE}\E//r;
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake'";
 my $rows = 'SELECT * FROM dated ORDER BY id LIMIT 100';

@@ -29,7 +29,7 @@ my $expected = $node->sql($work);
 like($expected, qr/\A2\n3\n(?:it's a \\ log_2026.*\n){5}\d+\nt\n/, 'with the defaults, partitions are made and a table is converted');
 
 for my $setting (
-	'standard_conforming_strings = off',
+	$node->lax_strings,
 	'backslash_quote = off',
 	'quote_all_identifiers = on',
 	'array_nulls = off',

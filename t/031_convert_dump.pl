@@ -35,7 +35,7 @@ cmp_ok(scalar(grep { /^(?:GRANT|REVOKE|COMMENT)/ } @$expected), '>', 20, 'the du
 
 my $contents = q{SELECT * FROM ranking; SELECT * FROM best; SELECT relispopulated FROM pg_class WHERE relname = 'unfilled'};
 my $odd_settings = join q{}, map { "SET $_;\n" } "datestyle = 'SQL, DMY'", 'intervalstyle = sql_standard', 'extra_float_digits = -15',
-  'standard_conforming_strings = off', 'escape_string_warning = off', 'array_nulls = off', 'transform_null_equals = on',
+  $node->lax_strings, 'array_nulls = off', 'transform_null_equals = on',
   'default_tablespace = elsewhere', "search_path = ''";
 my %ways = (
 	superuser => 'SELECT snowflake_convert_tables()',

@@ -100,7 +100,7 @@ is($node->sql(as_owner("CREATE SCHEMA tools; CREATE EXTENSION pgcrypto SCHEMA to
 	1, 'which may be in any schema');
 
 my $closed = new_database('closed', 'ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC');
-$node->sql(as_owner('SET standard_conforming_strings = off; ' . script('--schema', ' "My IDs; &%s" ') . 'SELECT "My IDs; &%s".snowflake_setup(2)'), $closed);
+$node->sql(as_owner(join(q{}, map { "SET $_; " } $node->lax_strings) . script('--schema', ' "My IDs; &%s" ') . 'SELECT "My IDs; &%s".snowflake_setup(2)'), $closed);
 is($node->sql(<<'SQL', $closed), "2|\n5", 'an odd schema stays a name, and closed default privileges lock nobody out');
 CREATE TABLE legacy (id serial PRIMARY KEY);
 SET search_path = "My IDs; &%s", public;

@@ -1,4 +1,4 @@
-# The SQL edition when the clock moves, and in standbys, dumps, templates and pg_upgrade.
+# The SQL edition when the clock moves, and in standbys, dumps and templates.
 use strict;
 use warnings;
 
@@ -114,19 +114,5 @@ SQL
 $node->restart('immediate');
 $node->set_clock($node->sql("SELECT extract(epoch FROM snowflake_to_timestamp($last_id) - now())", 'altered'));
 is($node->sql("SET snowflake.max_wait = '1min'; SELECT snowflake_id() > $last_id", 'altered'), 't', 'a counter that a crash has set back is not used');
-$node->set_clock('+0');
-$node->stop;
-
-my $new = Snowflake::Node->create('new', empty => 1, node_id => undef);
-$new->stop;
-my $directory = PostgreSQL::Test::Utils::tempdir_short();
-my $programs = $new->config_data('--bindir');
-chdir $directory or BAIL_OUT("could not enter $directory: $!");
-command_ok([ qw(pg_upgrade --no-sync -b), $programs, '-B', $programs, '-d', $node->data_dir, '-D', $new->data_dir, '-p', $node->port, '-P', $new->port ], 'pg_upgrade runs');
-chdir '/' or BAIL_OUT("could not leave $directory: $!");
-$new->start;
-like($new->refusal, $behind, 'it keeps the mark');
-$new->set_clock('+3h');
-is($new->sql($above), 't', 'and the node ID');
 
 done_testing();

@@ -24,7 +24,7 @@ sub contents { return dump_of($node, shift, qw(-N snowflake_private)) }
 sub errors { return $node->complaint('SET client_min_messages = warning;' . shift, shift) }
 
 my $widen = 'CALL public.snowflake_widen(force => true';
-my $odd_settings = join q{}, map { "SET $_;\n" } "datestyle = 'SQL, DMY'", 'standard_conforming_strings = off', 'array_nulls = off',
+my $odd_settings = join q{}, map { "SET $_;\n" } "datestyle = 'SQL, DMY'", $node->lax_strings, 'array_nulls = off',
   'transform_null_equals = on', 'default_tablespace = elsewhere', "search_path = ''", 'quote_all_identifiers = on',
   'default_transaction_isolation = serializable', 'row_security = off', 'session_replication_role = replica';
 my %ways = (

@@ -100,7 +100,7 @@ my %faults = (
 	restore => sub { is(shift->restore, q{}, 'a dump restores') },
 	abort => sub { is(shift->call('snowflake_widen_abort()')->errors, q{}, 'an abort runs') },
 	second_call => sub { is(shift->call('snowflake_widen()')->errors, q{}, 'a second call runs') },
-	vacuum => sub { shift->sql(pick('VACUUM', 'VACUUM FULL') . q{ } . pick(qw(t0 t1))) },
+	vacuum => sub { $_[0]->sql(pick('VACUUM', 'VACUUM FULL', $_[0]{node}->pg_version->major >= 19 ? 'REPACK' : ()) . q{ } . pick(qw(t0 t1))) },
 	ddl => sub {
 		my ($widening) = @_;
 		my $name = pick(@{ $widening->{names} });

@@ -27,16 +27,32 @@ as_root() {
 
 can_install() { has apt-get && { ((EUID == 0)) || has sudo; }; }
 
+# Run apt-get as root, and print what it says.  On a machine that has just started, another apt often
+# has one of the locks, and apt-get's own timeout covers only dpkg's.
+patient_apt() {
+	local output status tries
+	for ((tries = 0; tries < 600; tries++)); do
+		status=0
+		output=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get "$@" 2>&1) || status=$?
+		[[ $status != 0 && $output == *'Could not get lock'* ]] || break
+		((tries > 0)) || say 'Waiting up to ten minutes for another apt to finish.'
+		sleep 1
+	done
+	printf '%s' "$output"
+	return "$status"
+}
+
 update_package_lists() {
-	[[ -n ${lists_updated:-} ]] || as_root apt-get update -qq ||
-		say "Could not update the package lists; trying those at hand."
+	local output
+	[[ -n ${lists_updated:-} ]] || output=$(patient_apt update -qq) ||
+		say "$output"$'\n'"Could not update the package lists; trying those at hand."
 	lists_updated=yes
 }
 
 install_missing() {
 	((${#missing_packages[@]} > 0)) || return 0
 	# By default, asking for the headers upgrades the server that shares their source.
-	local apt=(apt-get install -y -qq --no-install-recommends --no-upgrade
+	local apt=(install -y -qq --no-install-recommends --no-upgrade
 		-o APT::Get::Upgrade-By-Source-Package=false "${missing_packages[@]}")
 	local conf=/etc/postgresql-common/createcluster.d/zz-snowflake-no-cluster.conf
 	local output status=0
@@ -51,14 +67,14 @@ install_missing() {
 
 	# Upgrading a server's package would restart that server.  A CI machine
 	# has none that matters.
-	output=$("${apt[@]}" --simulate 2>&1) || die "apt cannot install them: $output"
+	output=$(apt-get "${apt[@]}" --simulate 2>&1) || die "apt cannot install them: $output"
 	if [[ ${CI:-} != true ]] && grep -Eq '^Inst postgresql-([0-9]+|common) \[' <<<"$output"; then
 		die "that would upgrade this machine's PostgreSQL. When it suits you, run: apt-get install ${missing_packages[*]}"
 	fi
 
 	# A newly installed server package would create a cluster and start it.
 	as_root install -D -m 644 /dev/stdin "$conf" <<<'create_main_cluster = false'
-	output=$(as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${apt[@]}" 2>&1) || status=$?
+	output=$(patient_apt "${apt[@]}") || status=$?
 	as_root rm -f "$conf"
 	((status == 0)) || die "apt could not install them: $output"
 	missing_packages=()
@@ -116,8 +132,8 @@ need_postgres() {
 		pg_major=$(packaged_major)
 		PG_CONFIG=/usr/lib/postgresql/$pg_major/bin/pg_config
 	fi
-	[[ $pg_major == NN ]] || ((pg_major >= 14 && pg_major <= 18)) ||
-		die "snowflake supports PostgreSQL 14 to 18, not $pg_major. Point PG_CONFIG at one of those."
+	[[ $pg_major == NN ]] || ((pg_major >= 14 && pg_major <= 19)) ||
+		die "snowflake supports PostgreSQL 14 to 19, not $pg_major. Point PG_CONFIG at one of those."
 
 	if [[ -z $bindir || $bindir == /usr/lib/postgresql/* ]] || ! has apt-get; then
 		package_major=$pg_major

@@ -140,19 +140,23 @@ scan_named_form(const char *at, Layout *layout)
 /*
  * Owners publish their layouts with or without the sign, and with the node in
  * one field or two.  A 1 at the end may be a sign too, so it is not guessed at.
+ * One kind of separator stands between all fields, and bars may frame them too.
  */
 static const char *
 scan_list_form(const char *at, Layout *layout, bool *has_sign)
 {
-	const char separator[] = {at[strcspn(at, "/-,")], '\0'};
+	const char *first = strpbrk(at, "/-,|:;");
+	const char separator[] = {*(first != NULL ? first : "+"), '\0'};
+	bool framed = scan_token(&at, "|");
 	Layout fields[MAX_FIELDS] = {0};
 	const Layout *field = fields;
 	int count = 0;
 
 	do
-		if (count == MAX_FIELDS || !scan_node(&at, &fields[count++]))
+		if (count == MAX_FIELDS ||
+			!(first != NULL ? scan_node(&at, &fields[count++]) : scan_bits(&at, &fields[count++].node_bits)))
 			return NOT_A_LAYOUT;
-	while (*at != '\0' && scan_token(&at, separator) && *separator != '\0');
+	while (scan_token(&at, separator) && !(framed && *at == '\0'));
 
 	*has_sign = count > 3 && field[0].node_bits == 1;
 	field += *has_sign;
@@ -180,7 +184,7 @@ layout_from_text(const char *input, Layout *layout)
 {
 	Layout read = {.tick_ms = 1};
 	bool has_sign = false;
-	const char *fault = is_digit(*input) ? scan_list_form(input, &read, &has_sign) : scan_named_form(input, &read);
+	const char *fault = is_letter(*input) ? scan_named_form(input, &read) : scan_list_form(input, &read, &has_sign);
 
 	/* Those who count all 64 bits count the sign as time. */
 	if (!has_sign && read.time_bits + read.node_bits + read.sequence_bits == MAX_ID_BITS + 1)

@@ -11,6 +11,7 @@
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
+#include "compat.h"
 #include "exports.h"
 #include "functions/call_format.h"
 
@@ -55,15 +56,11 @@ snowflake_internal_max_id(PG_FUNCTION_ARGS)
 Datum
 snowflake_internal_date_bound(PG_FUNCTION_ARGS)
 {
-	int overflow;
-
-	PG_RETURN_TIMESTAMPTZ(date2timestamptz_opt_overflow(PG_GETARG_DATEADT(0), &overflow));
+	PG_RETURN_TIMESTAMPTZ(saturating(date2timestamptz, PG_GETARG_DATEADT(0)));
 }
 
 Datum
 snowflake_internal_timestamp_bound(PG_FUNCTION_ARGS)
 {
-	int overflow;
-
-	PG_RETURN_TIMESTAMPTZ(timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(0), &overflow));
+	PG_RETURN_TIMESTAMPTZ(saturating(timestamp2timestamptz, PG_GETARG_TIMESTAMP(0)));
 }

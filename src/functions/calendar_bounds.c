@@ -18,6 +18,7 @@
 #include "utils/timestamp.h"
 
 #include "compat.h"
+#include "compat.h"
 #include "exports.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_midnight);
@@ -240,9 +241,7 @@ snowflake_internal_untruncate(PG_FUNCTION_ARGS)
 Datum
 snowflake_internal_midnight(PG_FUNCTION_ARGS)
 {
-	int overflow;
-
-	PG_RETURN_TIMESTAMP(date2timestamp_opt_overflow(PG_GETARG_DATEADT(0), &overflow));
+	PG_RETURN_TIMESTAMP(saturating(date2timestamp, PG_GETARG_DATEADT(0)));
 }
 
 /* A time moved by an interval as intervals compare: with months of 30 days, and days of 24 hours. */

@@ -12,6 +12,7 @@
 #include "utils/jsonb.h"
 #include "utils/numeric.h"
 
+#include "compat.h"
 #include "exports.h"
 
 #define MAX_SAFE_INTEGER ((INT64CONST(1) << 53) - 1)
@@ -115,7 +116,7 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 	JsonbIterator *iterator = JsonbIteratorInit(&PG_GETARG_JSONB_P(0)->root);
 	Keys keys = read_keys(PG_GETARG_ARRAYTYPE_P(1));
 	Datum safe_limit = NumericGetDatum(int64_to_numeric(MAX_SAFE_INTEGER));
-	JsonbParseState *state = NULL;
+	JsonBuilder builder = {0};
 	JsonbValue *result = NULL;
 	JsonbIteratorToken token;
 	JsonbValue value;
@@ -146,7 +147,7 @@ snowflake_json_safe(PG_FUNCTION_ARGS)
 		else if (token == WJB_KEY && (key_depth == 0 || key_depth == depth))
 			key_depth = has_key(&keys, &value) ? depth : 0;
 
-		result = pushJsonbValue(&state, token, has_value ? &value : NULL);
+		result = push_json(&builder, token, has_value ? &value : NULL);
 	}
 	PG_RETURN_JSONB_P(JsonbValueToJsonb(result));
 }

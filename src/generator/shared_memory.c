@@ -71,9 +71,7 @@ init_shared(void *memory)
 static Shared *
 find_or_create(void)
 {
-	bool found;
-
-	return GetNamedDSMSegment(SHARED_NAME, sizeof(Shared), init_shared, &found);
+	return named_segment(SHARED_NAME, sizeof(Shared), init_shared);
 }
 
 void

@@ -12,7 +12,6 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/plancat.h"
 #include "optimizer/planmain.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
@@ -25,13 +24,14 @@
 #include "planner/join_ranges.h"
 #include "planner/min_max.h"
 #include "planner/ordered_partitions.h"
+#include "planner/planner_compat.h"
 #include "planner/sort_keys.h"
 #include "planner/sorted_paths.h"
 #include "settings/settings.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_decode_support);
 
-static get_relation_info_hook_type previous_relation_info = NULL;
+static void (*previous_new_relation)(NEW_RELATION_PARAMETERS) = NULL;
 static set_rel_pathlist_hook_type previous_table_paths = NULL;
 static create_upper_paths_hook_type previous_upper_paths = NULL;
 
@@ -84,11 +84,11 @@ rewrite_for_table(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 static void
-on_relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
+on_new_relation(NEW_RELATION_PARAMETERS)
 {
-	if (previous_relation_info != NULL)
-		previous_relation_info(root, relid, inherited, rel);
-	if (query_decodes(root))
+	if (previous_new_relation != NULL)
+		previous_new_relation(NEW_RELATION_ARGUMENTS);
+	if (query_decodes(root) && rel->rtekind == RTE_RELATION)
 		rewrite_for_table(root, rel);
 }
 
@@ -153,8 +153,8 @@ on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Re
 void
 planner_install_hooks(void)
 {
-	previous_relation_info = get_relation_info_hook;
-	get_relation_info_hook = on_relation_info;
+	previous_new_relation = new_relation_hook;
+	new_relation_hook = on_new_relation;
 	previous_table_paths = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = on_table_paths;
 	previous_upper_paths = create_upper_paths_hook;

@@ -44,6 +44,33 @@ not_null_range(const Target *target, const Node *clause, IdRange *range)
 	return true;
 }
 
+/*
+ * "id IS NULL" for "time IS NULL", and NULL for any other condition.  They agree
+ * unless the format is NULL, and a call with such a constant is gone by now.
+ */
+static Node *
+null_test_on_id(const Target *target, const Node *clause)
+{
+	const NullTest *test = (const NullTest *) clause;
+	const FuncExpr *time;
+	NullTest *twin;
+	ListCell *cell;
+
+	if (!IsA(clause, NullTest) || test->nulltesttype != IS_NULL || !call_is_time(target, (Node *) test->arg))
+		return NULL;
+	time = (const FuncExpr *) test->arg;
+	for_each_from(cell, time->args, 1)
+		if (!IsA(lfirst(cell), Const))
+			return NULL;
+
+	target->root->glob->dependsOnRole = true;
+	if (!call_is_allowed(time->funcid))
+		return NULL;
+	twin = copyObjectImpl(test);
+	twin->arg = copyObject(linitial(time->args));
+	return (Node *) twin;
+}
+
 bool
 id_range_of(const Target *target, Node *clause, IdRange *range)
 {
@@ -121,12 +148,15 @@ append_range(List *result, const Target *target, Node *clause, const IdRange *ra
 static List *
 append_rewritten(List *result, const Target *target, Node *clause)
 {
+	Node *null_test = null_test_on_id(target, clause);
 	IdRange range;
 	List *arms = NIL;
 	ListCell *arm;
 	ListCell *part;
 
 	check_stack_depth();
+	if (null_test != NULL)
+		return lappend(result, null_test);
 	if (id_range_of(target, clause, &range) && is_worth_adding(target, &range))
 		return append_range(result, target, clause, &range);
 	if (!is_orclause(clause))

@@ -71,7 +71,7 @@ append_in_place_of(PlannerInfo *root, MergeAppendPath *merge)
 	if (inputs == NIL)
 		return &merge->path;
 
-	append = create_append_path(root, rel, inputs, NIL, merge->path.pathkeys, NULL, 0, false, merge->path.rows);
+	append = append_like(root, merge, inputs);
 	append->path.pathtarget = merge->path.pathtarget;
 	return &append->path;
 }

@@ -6,7 +6,9 @@
 #ifndef SNOWFLAKE_PLANNER_COMPAT_H
 #define SNOWFLAKE_PLANNER_COMPAT_H
 
+#include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/fmgroids.h"
 
@@ -50,6 +52,27 @@ class_members(EquivalenceClass *class, Relids children)
 #else
 #define pathkey_direction(key) ((key)->pk_strategy)
 #define class_members(class, children) ((class)->ec_members)
+#endif
+
+/* The hook for the planner's first look at a table.  From 19 on it sees subqueries, functions and the like too. */
+#if PG_VERSION_NUM >= 190000
+#define new_relation_hook build_simple_rel_hook
+#define NEW_RELATION_PARAMETERS PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry
+#define NEW_RELATION_ARGUMENTS root, rel, entry
+
+#define append_like(root, merge, inputs) \
+	create_append_path(root, (merge)->path.parent, \
+					   (AppendPathInput){.subpaths = (inputs), .child_append_relid_sets = (merge)->child_append_relid_sets}, \
+					   (merge)->path.pathkeys, NULL, 0, false, (merge)->path.rows)
+#define UpperUniquePath UniquePath
+#define T_UpperUniquePath T_UniquePath
+#else
+#define new_relation_hook get_relation_info_hook
+#define NEW_RELATION_PARAMETERS PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel
+#define NEW_RELATION_ARGUMENTS root, relid, inherited, rel
+
+#define append_like(root, merge, inputs) \
+	create_append_path(root, (merge)->path.parent, inputs, NIL, (merge)->path.pathkeys, NULL, 0, false, (merge)->path.rows)
 #endif
 
 #endif

@@ -68,16 +68,18 @@ static List *
 index_paths_for(PlannerInfo *root, RelOptInfo *rel, List *order)
 {
 	List *wanted = root->query_pathkeys;
+	List *sorting = root->sort_pathkeys;
 	List *paths = rel->pathlist;
 	List *partial_paths = rel->partial_pathlist;
 	List *result;
 
-	root->query_pathkeys = order;
+	root->query_pathkeys = root->sort_pathkeys = order;
 	rel->pathlist = rel->partial_pathlist = NIL;
 	create_index_paths(root, rel);
 	result = rel->pathlist;
 
 	root->query_pathkeys = wanted;
+	root->sort_pathkeys = sorting;
 	rel->pathlist = paths;
 	rel->partial_pathlist = partial_paths;
 	return result;

@@ -22,6 +22,7 @@
 
 #include "access/relation.h"
 #include "miscadmin.h"
+#include "storage/lock.h"
 
 #include "compat.h"
 #include "storage/locked_access.h"

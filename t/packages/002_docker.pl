@@ -17,6 +17,9 @@ system_or_bail('sh', '-c', "mkdir $directory/source && tar --exclude=tmp_check -
 command_ok([ 'sh', '-ec', "cd $directory/source && " . $build =~ s{make}{make PG_CONFIG=$ENV{PG_CONFIG}}gr =~ s{/staged}{$directory/staged}r ], 'the build runs');
 command_like([ 'find', "$directory/staged", '-name', $_ ], qr/\S/, "and stages $_") for qw(snowflake.so snowflake.control snowflake--1.0--1.1.sql snowflake--1.1--1.2.sql snowflake--1.2.sql);
 
+my ($guard) = $dockerfile =~ /^RUN (.*)/m;
+command_fails_like([ 'sh', '-c', "PATH=$directory; $guard" ], qr/-alpine images are not served/, 'an image without apt is refused first');
+
 my $node = Snowflake::Node->create('main', node_id => undef, empty => 1);
 $node->stop;
 system_or_bail(qw(pg_ctl start -w -D), $node->data_dir, '-l', $node->logfile, '-o', "@arguments");

@@ -90,7 +90,7 @@ SELECT doesnt_match(plan_of('SELECT plain.snowflake_to_timestamp(id) FROM many',
 SELECT matches(outcome('CREATE INDEX ON many (plain.snowflake_to_timestamp(id))'), '^42P17', 'but no index may rely on the database''s format');
 
 CREATE FUNCTION mutate(original text) RETURNS text LANGUAGE sql AS $$
-	SELECT overlay(original PLACING pick('', '', ' ', '-', '+', '/', ':', '.', ',', '_', '=', 'T', 'z', 's', random_between(0, 99)::text)
+	SELECT overlay(original PLACING pick('', '', ' ', '-', '+', '/', ':', '.', ',', '_', '=', '|', 'T', 'z', 's', random_between(0, 99)::text)
 				   FROM random_between(1, length(original) + 1)::integer FOR random_between(0, 1)::integer)
 $$;
 CREATE TABLE spellings (spelling text, call text);
@@ -100,7 +100,8 @@ SELECT spelling, 'to_timestamp(0, %L)' FROM unnest(ARRAY[
 	'2015/1/1', '2016-02-29T10:20:30.400Z', '2015-01-01 05:30 +05:30', '2014-12-31 19:00:00-0500', '2015-01-01 08:00 UTC+8']) AS spelling
 UNION ALL
 SELECT spelling, 'decode(123456789012, ''0'', %L)' FROM unnest(ARRAY[
-	'Sonyflake', '41/5/5/12', '1/41/10/12', '41-10-12', '41, 10, 12', '42/5/5/12', '1/41/5/5/12', 'time=42 node=10 seq=12',
+	'Sonyflake', '41/5/5/12', '1/41/10/12', '41-10-12', '41, 10, 12', '| 1 | 41 | 10 | 12 |', '41:5+5:12', '1+41+10+12',
+	'42/5/5/12', '1/41/5/5/12', 'time=42 node=10 seq=12',
 	' 41 / 10 / 12 ', '31/5+5/12', 'time=30, sequence=8, node=6+6, tick=10ms', 'TIME: 28 bits; node: 12; seq: 13 tick: 0.5s',
 	'tick=1 second time=28 node=22 sequence=13']) AS spelling;
 CREATE TABLE readings AS

@@ -1,6 +1,6 @@
 -- Layout text, read back from the status view.
 \ir setup.psql
-SELECT plan(78);
+SELECT plan(91);
 
 CREATE FUNCTION status_with(epoch text, layout text) RETURNS snowflake_status LANGUAGE sql AS $$
 	SELECT set_config('snowflake.epoch', epoch, true), set_config('snowflake.layout', layout, true);
@@ -10,9 +10,10 @@ $$;
 SELECT is((status_with('twitter', spelling)).layout, clean, format('layout %s', to_json(spelling)))
 FROM (VALUES
 	('41/10/12', ARRAY['41/10/12', E' 41 / 10 / 12\n', 'IdGen', '1/41/10/12', '41-10-12', '41, 10, 12', '1 bit - 41 bits - 10 bits - 12 bits', '42/10/12',
+					   '1 | 41 | 10 | 12', '| 1 bit | 41 bits | 10 bits | 12 bits |', '41:10:12', '41; 10; 12', '1 + 41 + 10 + 12',
 					   'time=42, node=10, sequence=12', 'tsid', 'clickhouse', 'time=41, node=10, sequence=12',
 					   'TIME = 41 NODE = 10 SEQ = 12 TICK = 1 MS', 'node: 10 bits; sequence: 12 bits; time: 41 bits']),
-	('41/5+5/12', ARRAY['', '  ', 'discord', '41/5 + 5/12', '41/5/5/12', '42/5/5/12', '1/41/5/5/12', '1,41,5+5,12', 'time=41,node=5+5,sequence=12,']),
+	('41/5+5/12', ARRAY['', '  ', 'discord', '41/5 + 5/12', '41/5/5/12', '42/5/5/12', '1/41/5/5/12', '1,41,5+5,12', '41:5+5:12', '41+5+5+12', 'time=41,node=5+5,sequence=12,']),
 	('47/0/16', ARRAY['mastodon', 'time=47, sequence=16, node=0']),
 	('time=39, sequence=8, node=16, tick=10ms', ARRAY['sonyflake', 'sonyflake2', 'tick=0.01s sequence=8 time=39 node=16',
 													  'time=39, sequence=8, node=16, tick=10 milliseconds']),
@@ -46,7 +47,7 @@ FROM (VALUES
 	('number and a unit', ARRAY['time=41 node=10 sequence=12 tick=10', 'time=41 node=10 sequence=12 tick=ms']),
 	('once each', ARRAY['time=41 sequence=12', 'time=41 node=5 node=5 sequence=12']),
 	('not a preset', ARRAY['41/10', '41/10/12/1', '41/10-12', '41/10/12/', '41/5/0/12', '41/4/3/3/12', '1/41/4/3/3/12', '41/2+3/5/12', '20+21/10/12',
-						   '41/5+0/12', '41/0+5/12', '4 1/10/12', '41/-1/12', 'time=41 shard=10 sequence=12', 'snow']),
+						   '41:10|12', '41|10|12|', '|41/10/12|', '||41|10|12', '41+10', '41 10 12', '41/5+0/12', '41/0+5/12', '4 1/10/12', '41/-1/12', 'time=41 shard=10 sequence=12', 'snow']),
 	('longer than 256 bytes', ARRAY[repeat('41/', 1000000)])
 ) AS cases (cause, spellings), unnest(spellings) AS spelling;
 

@@ -1,6 +1,6 @@
 -- Which conditions on creation time use the primary key.
 \ir setup.psql
-SELECT plan(109);
+SELECT plan(119);
 
 CREATE DOMAIN order_id AS bigint;
 CREATE TABLE orders (id bigint PRIMARY KEY, shipped timestamptz, owner name DEFAULT 'regress_clerk');
@@ -52,6 +52,21 @@ SELECT results_eq('SELECT day, count(id) FROM days LEFT JOIN dated ON created_at
 SELECT is(count(*), 49682::bigint, 'a full join still has a plan') FROM days FULL JOIN orders ON snowflake_to_timestamp(id) = day;
 SELECT matches(plan_of('SELECT * FROM orders a JOIN orders b ON snowflake_to_timestamp(a.id) = b.shipped'),
 			   'Hash Cond: [^\n]*snowflake_to_timestamp', 'a large join on equal times is still hashed');
+
+-- A reference, unlike the key, can be NULL.
+CREATE TABLE replies AS SELECT id, CASE WHEN id <> min(id) OVER () THEN id END AS parent FROM orders;
+CREATE INDEX ON replies (parent);
+ANALYZE replies;
+SELECT matches(plan_of('SELECT * FROM replies WHERE ' || condition), 'Index Cond: \(parent IS NULL\)', condition)
+FROM unnest(ARRAY['snowflake_to_timestamp(parent)', $$snowflake_to_timestamp(parent, 'twitter')$$]) AS call,
+	 unnest(ARRAY['%s IS NULL', $$%s IS NULL OR %1$s >= '2026-03-10'$$, $$NOT (%s < '2026-03-10' AND %1$s IS NOT NULL)$$]) AS pattern,
+	 format(pattern, call) AS condition;
+SELECT is(count(*), 722::bigint, 'IS NULL finds its row')
+FROM replies WHERE NOT (snowflake_to_timestamp(parent) < '2026-03-10' AND snowflake_to_timestamp(parent) IS NOT NULL);
+SELECT is(array_agg(day), '{2027-01-01}', 'and the unmatched rows of an outer join')
+FROM days LEFT JOIN dated ON created_at = day WHERE created_at IS NULL;
+SELECT is(count(*), 49681::bigint, 'and every row if the format is NULL')
+FROM orders WHERE snowflake_to_timestamp(id, (SELECT NULL::text)) IS NULL;
 
 CREATE FUNCTION lookalike(bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS 'BEGIN RETURN now(); END';
 SELECT doesnt_match(plan_of('SELECT * FROM orders WHERE ' || condition), 'snowflake_internal', 'left alone: ' || condition)
@@ -107,6 +122,7 @@ GRANT EXECUTE ON FUNCTION snowflake_internal_min_id(timestamptz, boolean) TO PUB
 REVOKE EXECUTE ON FUNCTION snowflake_to_timestamp(bigint) FROM PUBLIC;
 SET LOCAL ROLE regress_clerk;
 SELECT matches(outcome('SELECT id FROM orders WHERE ' || :'recent'), '^42501', 'revoking the function is not bypassed');
+SELECT matches(outcome('SELECT id FROM orders WHERE snowflake_to_timestamp(id) IS NULL'), '^42501', 'nor by a test for NULL');
 RESET ROLE;
 
 \set named 'snowflake_to_timestamp(id, ''twitter'')'

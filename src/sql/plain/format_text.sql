@@ -103,8 +103,10 @@ DECLARE
 	fault text;
 BEGIN
 	IF names IS NULL THEN
+		list := translate(clean, coalesce(substring(clean FROM '[-/,|:;]'), '+') || '/', '/?');
+		list := CASE WHEN clean LIKE '|%' THEN regexp_replace(list, '^/ ?|/$', '', 'g') ELSE list END;
+
 		-- A leading 1 before three or four more is the sign.  A 1 at the end may be one too, so it is not guessed at.
-		list := translate(clean, substring(clean FROM '[-/,]') || '/', '/?');
 		has_sign := list ~ '^0*1 ?(?:bits?)? ?(/[^/]+){3}';
 		list := CASE WHEN has_sign THEN ltrim(substr(list, strpos(list, '/') + 1)) ELSE list END;
 		field := coalesce(regexp_match(list, format('^%s/ ?%s/ ?%1$s$', bits, node)),

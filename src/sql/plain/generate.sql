@@ -92,11 +92,12 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_id_under_lock(@extschema@.sno
 	'internal: move the counter to the clock''s tick and issue an ID, waiting if need be';
 
 -- Reading the counter locks it, so that what follows is not about to change.  The caller's rights do not show that
--- snowflake_nextval() still has its owner's, since a statement that has begun keeps them.
+-- snowflake_nextval() still has its owner's, since a statement that has begun keeps them.  From PostgreSQL 19 on, the
+-- planner drops a call whose result cannot change a test for NULL, so the read stands in a comparison.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_is_ready(counter regclass) RETURNS boolean
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN has_sequence_privilege(counter, 'UPDATE') AND has_sequence_privilege(counter, 'SELECT')
-	   AND (pg_is_in_recovery() OR coalesce(pg_sequence_last_value(counter), '0') IS NOT NULL)
+	   AND (pg_is_in_recovery() OR num_nulls(pg_sequence_last_value(counter)) >= '0')
 	   AND (pg_sequence_parameters(counter)).increment = '1' AND (pg_sequence_parameters(counter)).cache_size = '1'
 	   AND (@extschema@.snowflake_internal_stored_node()).token = @extschema@.snowflake_internal_token()
 	   AND strpos(pg_get_functiondef(to_regprocedure('@extschema@.snowflake_nextval()')), 'SECURITY DEFINER') > '0';

@@ -10,6 +10,7 @@ use Carp qw(croak);
 use English qw(-no_match_vars);
 use PostgreSQL::Test::Utils;
 use Test::More ();
+use Time::HiRes qw(usleep);
 
 # The superuser has this name whoever runs the tests.
 $ENV{PGUSER} = 'postgres';    ## no critic (RequireLocalizedPunctuationVars)
@@ -18,6 +19,16 @@ $ENV{PGUSER} = 'postgres';    ## no critic (RequireLocalizedPunctuationVars)
 $SIG{__DIE__} = sub {    ## no critic (RequireLocalizedPunctuationVars)
 	Test::More::diag("died: @_") if !($EXCEPTIONS_BEING_CAUGHT // 1);
 };
+
+# Skips the file on a PostgreSQL that is too old for its subject.
+sub require_major
+{
+	my ($major, $subject) = @_;
+	my ($version) = (run_command([qw(pg_config --version)]))[0] =~ /(\d+)/;
+
+	Test::More::plan(skip_all => "$subject needs PostgreSQL $major") if $version < $major;
+	return;
+}
 
 # A started server with the extension in database "postgres".  Options: conf,
 # node_id (1; undef for none), clock, real_clock (one that cannot be moved, which
@@ -189,6 +200,14 @@ sub add_database
 	return;
 }
 
+# The setting that makes backslashes in plain strings escapes, where there still is one.
+sub lax_strings
+{
+	my ($self) = @_;
+
+	return $self->pg_version->major >= 19 ? () : 'standard_conforming_strings = off';
+}
+
 sub configure
 {
 	my ($self, $name, $value) = @_;
@@ -199,13 +218,21 @@ sub configure
 	return;
 }
 
+# Unlike poll_query_until, this writes nothing to psql, which may have ended already if the server is still starting.
 sub await
 {
 	my ($self, $query, $database) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+	my @psql = ($self->installed_command('psql'), qw(-XAtq -c), $query, $self->connstr($database // 'postgres'));
+	my ($output, $errors);
 
-	$self->poll_query_until($database // 'postgres', $query)
-	  or croak "timed out waiting for: $query";
-	return;
+	while (time < $deadline)
+	{
+		IPC::Run::run(\@psql, '>', \$output, '2>', \$errors);
+		return if "$output$errors" eq "t\n";
+		usleep(50_000);
+	}
+	croak "timed out waiting for: $query\n$output$errors";
 }
 
 sub await_waiters

@@ -23,7 +23,7 @@ my @CHANGES = (
 	[ 'Australia/Lord_Howe', '2023-09-30 15:30' ],
 	[ 'Pacific/Apia', '2011-12-30 10:00' ],
 	[ 'Europe/Moscow', '2014-10-25 22:00' ]);
-my @OTHER_ZONES = ('UTC', 'Asia/Kathmandu', 'Pacific/Kiritimati', 'CET', 'AAA-23BBB+23,J309/1,J310/3', 'AAA0BBB-100,J308,J310');
+my @OTHER_ZONES = ('UTC', 'Asia/Kathmandu', 'Pacific/Kiritimati', 'Europe/Paris', 'AAA-23BBB+23,J309/1,J310/3', 'AAA0BBB-100,J308,J310');
 my @VIEWS = qw(plain_v typed_v ranged_v fallback_v nested_v inherited_v indexed_v guarded_v barrier_v arms_v far_v shards_v);
 my @TABLES = qw(plain typed ranged fallback nested inherited indexed guarded far shards);
 my @UNITS = qw(milliseconds second minute hour hour day day day Days week month quarter year decade century millennium);
@@ -60,7 +60,7 @@ sub zone
 
 sub zone_argument
 {
-	return chance(0.85) ? value('text', zone()) : pick(q{'MSK'}, q{'pst'}, q{'UTC+3'});
+	return chance(0.85) ? value('text', zone()) : pick(q{'MSK'}, q{'CET'}, q{'pst'}, q{'UTC+3'});
 }
 
 # A literal, a parameter or a subquery.
@@ -174,6 +174,7 @@ sub condition
 		(sub { comparison(dated($time), $bound) }) x 6,
 		(sub { age($time, \@others) }, sub { keyset($alias, $time, \@others) }) x 2,
 		sub { pick("$alias.tenant = 1", "$alias.n % 3 = 0", "$alias.id IS NOT NULL", "$time IS NOT NULL", "$time IS NULL") },
+		sub { pick("($time IS NULL OR ${\ comparison($time, $bound)})", "NOT (${\ comparison($time, $bound)} AND $time IS NOT NULL)") },
 		sub { '(' . condition($alias, @others) . ') ' . pick('IS NOT TRUE', 'IS NULL') },
 		sub { 'NOT (' . condition($alias, @others) . ')' },
 		map { my $word = $_; sub { '(' . condition($alias, @others) . " $word " . condition($alias, @others) . ')' } } qw(AND AND OR OR));

@@ -8,12 +8,10 @@ use Carp qw(croak);
 use Exporter 'import';
 use PostgreSQL::Test::Utils qw(run_command);
 use Snowflake::Node;
-use Test::More;
 
 our @EXPORT_OK = qw(as_owner create_node script);
 
-my ($version) = run_command([qw(pg_config --version)]);
-plan skip_all => 'the SQL edition needs PostgreSQL 15' if $version =~ /^PostgreSQL 14/;
+Snowflake::Node::require_major(15, 'the SQL edition');
 
 # What scripts/sql-edition prints with these options.
 sub script

@@ -13,6 +13,10 @@ DECLARE
 	stored CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
 	create_table CONSTANT text :=
 		CASE stored.relpersistence WHEN 'u' THEN 'CREATE UNLOGGED TABLE' ELSE 'CREATE TABLE' END;
+	-- A subscriber cannot refresh while it lacks a published sequence, and an unlogged one is never published.
+	create_sequence CONSTANT text := (
+		SELECT CASE count(*) WHEN 0 THEN 'CREATE SEQUENCE' ELSE 'CREATE UNLOGGED SEQUENCE' END
+		FROM pg_publication p WHERE to_jsonb(p) @> '{"puballsequences": true}');
 	options CONSTANT text := snowflake_private.relation_options(tbl);
 	-- Default privileges may grant to any of these.
 	others CONSTANT text := (
@@ -54,7 +58,7 @@ BEGIN
 		CREATE INDEX %1$s_by_xid ON %2$s_log (xid);
 		%3$s %2$s_job (fingerprint pg_catalog.text, columns pg_catalog.name[], pages bigint, copied bigint DEFAULT 0,
 					   built integer DEFAULT 0, replayed pg_catalog.pg_snapshot DEFAULT '1:1:') USING heap;
-		CREATE SEQUENCE %2$s_progress;
+		%7$s %2$s_progress;
 		CREATE FUNCTION %2$s() RETURNS pg_catalog.trigger LANGUAGE plpgsql SECURITY DEFINER
 			SET search_path = pg_catalog, pg_temp
 			AS 'BEGIN INSERT INTO %2$s_log VALUES (pg_current_xact_id(), OLD.ctid, NEW.ctid); RETURN NULL; END';
@@ -71,7 +75,8 @@ BEGIN
 		REVOKE ALL ON SCHEMA %1$s FROM %6$s;
 		GRANT ALL ON SCHEMA %1$s TO %5$s;
 		GRANT ALL ON %2$s, %2$s_log, %2$s_job, %2$s_progress TO %5$s;
-		GRANT SELECT ON %2$s_progress TO PUBLIC;$sql$, home, copy, create_table, tbl, stored.relowner::regrole, others);
+		GRANT SELECT ON %2$s_progress TO PUBLIC;$sql$,
+		home, copy, create_table, tbl, stored.relowner::regrole, others, create_sequence);
 END $$;
 COMMENT ON FUNCTION copy_creation IS 'the statements that make a table''s empty copy, and start to log its changes';
 
@@ -129,7 +134,7 @@ BEGIN
 			WHERE c.%1$s OPERATOR(pg_catalog.=) changed.place RETURNING true)$sql$,
 		home, snowflake_private.backlog(home)), format($sql$
 		changed JOIN ONLY %s t ON t.ctid OPERATOR(pg_catalog.=) changed.place
-		WHERE (SELECT pg_catalog.count(*) FROM deleted) IS NOT NULL$sql$, tbl));
+		WHERE (SELECT pg_catalog.count(*) FROM deleted) OPERATOR(pg_catalog.>=) 0$sql$, tbl));
 END $$;
 COMMENT ON FUNCTION replay IS 'the statement that brings a copy up to date';
 

@@ -19,6 +19,8 @@ BEGIN
 	  AND (stored.relpersistence = 't' OR stored.relam <> (SELECT oid FROM pg_am WHERE amname = 'heap'))
 	UNION SELECT 'it has forced row-level security' WHERE stored.relforcerowsecurity
 	UNION SELECT 'a subscription fills it' FROM pg_subscription_rel WHERE srrelid = tbl
+	UNION SELECT format('a subscription sets %s', sequence)
+	FROM snowflake_private.owned_sequences(tbl) JOIN pg_subscription_rel ON srrelid = sequence WHERE is_identity
 	UNION SELECT format('publication %I is of all tables, and would take in the copy', pubname) FROM pg_publication
 	WHERE puballtables AND stored.relpersistence = 'p'
 	UNION SELECT format('publication %I belongs to %s', pubname, pubowner::regrole)
