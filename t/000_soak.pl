@@ -1,4 +1,5 @@
 # Clients log every ID while the clock jumps, neighbours misbehave and the server fails.
+# Takes long.
 use strict;
 use warnings;
 

@@ -1,4 +1,5 @@
 # The SQL edition under many clients, cancels, administration and crashes.
+# Takes long.
 use strict;
 use warnings;
 

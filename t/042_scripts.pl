@@ -1,5 +1,6 @@
 # Whatever a script does to every object of a database, under inserts, each edition either goes on with no repeat,
 # or refuses with a remedy that works and says so in its status.
+# Takes long.
 use strict;
 use warnings;
 
@@ -53,8 +54,6 @@ END \$\$
 SQL
 	return IPC::Run::start([ qw(psql -Xq -c), 'SET ROLE app', '-c', $sql, $node->connstr($edition) ], '>&', '/dev/null');
 }
-
-my @clients = map { (start_client($_, 1), start_client($_, 2)) } @editions;
 
 sub await_clients
 {
@@ -129,12 +128,13 @@ my @cases = (
 		sql => '42883', meanwhile => '55000 XX000' ],
 	[ 'drop the sequences', on_every(sequence => 'DROP SEQUENCE %s CASCADE'), sql => '55000', meanwhile => '42P01 XX000' ]);
 
-for my $case (@cases)
+for my $edition (@editions)
 {
-	my ($name, $script, %expected) = @{$case};
+	my @clients = map { start_client($edition, $_) } 1, 2;
 
-	for my $edition (@editions)
+	for my $case (@cases)
 	{
+		my ($name, $script, %expected) = @{$case};
 		my $text = sub { ref $_[0] ? $_[0]->($edition) : $_[0] };
 		my $probe = sub { $node->complaint('SET ROLE app; SELECT snowflake_id()', $edition) };
 		my $is_ready = sub { ($node->psql($edition, 'SET ROLE app; SELECT problem IS NULL FROM snowflake_status'))[1] eq 't' };
@@ -164,9 +164,8 @@ FROM ledger.issued;
 DELETE FROM ledger.issued WHERE id < snowflake_from_timestamp(now() - interval '3s');
 SQL
 	}
+	$node->sql('INSERT INTO ledger.stop DEFAULT VALUES', $edition);
+	$_->finish for @clients;
 }
-
-$node->sql('INSERT INTO ledger.stop DEFAULT VALUES', $_) for @editions;
-$_->finish for @clients;
 
 done_testing();

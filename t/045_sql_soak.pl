@@ -1,4 +1,5 @@
 # The soak, on the SQL edition.
+# Takes long.
 use strict;
 use warnings;
 

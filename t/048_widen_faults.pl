@@ -1,4 +1,5 @@
 # An online widening under writers is interrupted in every phase, and the same call goes on.
+# Takes long.
 use strict;
 use warnings;
 

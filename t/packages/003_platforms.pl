@@ -2,7 +2,6 @@
 use strict;
 use warnings;
 
-use File::Basename qw(dirname);
 use Module::CoreList;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -13,10 +12,10 @@ mkdir or BAIL_OUT("could not make $_: $!") for $sources, $headers, $tools;
 system_or_bail('sh', '-c', "tar --exclude=tmp_check --exclude=node_modules --exclude='*.o' --exclude='*.so' -cf - . | tar -C $sources -xf -");
 
 # Of this system's headers, musl is shown only OpenSSL's.
-my ($libcrypto) = run_command([qw(cc -print-file-name=libcrypto.so)]);
+my ($musl) = glob '/usr/lib/*-linux-musl';
 system_or_bail(qw(cp -R), glob('/usr/include/openssl /usr/include/*/openssl'), $headers);
 command_ok(
-	[ qw(make -j2 -C), $sources, "PG_CONFIG=$ENV{PG_CONFIG}", 'CC=musl-gcc', "COPT=-Werror -I$headers -L" . dirname($libcrypto) ],
+	[ qw(make -j2 -C), $sources, "PG_CONFIG=$ENV{PG_CONFIG}", 'CC=musl-gcc', "COPT=-Werror -I$headers -L$musl" ],
 	'the source compiles and links against musl');
 command_like([ qw(readelf -d), "$sources/snowflake.so" ], qr/NEEDED.*\[libc[.]so\]/, "and needs musl's library");
 

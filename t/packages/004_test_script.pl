@@ -23,8 +23,7 @@ like($output, qr/^Skipped in t.skips_all.pl: no kitchen\nSkipped in t.skips_some
 
 # An apt-get whose lock is taken at the first try.
 mkdir "$directory/bin" or BAIL_OUT("could not make a folder: $!");
-append_to_file("$directory/bin/apt-get", <<'SH');
-#!/bin/sh
+append_to_file("$directory/bin/apt-get", "#!/bin/sh\n" . <<'SH');
 if mkdir "$0.$1" 2>/dev/null; then echo 'E: Could not get lock /var/lib/apt/lists/lock.' >&2; exit 100; fi
 [ "$1" = update ] || { echo 'E: Unable to locate package tea' >&2; exit 100; }
 SH
