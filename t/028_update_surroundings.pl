@@ -75,18 +75,24 @@ $database = old_database('swapped');
 $node->sql('ALTER SCHEMA public OWNER TO installer', $database);
 my ($holder, $updater) = map { $node->session($database) } 1, 2;
 answer($holder, 'SET ROLE installer; BEGIN; TABLE snowflake_status');
-begin_query($updater, "SET ROLE installer; $update TO '1.1'");
+begin_query($updater, "SET deadlock_timeout = '1h'; SET ROLE installer; $update TO '1.1'");
 $node->await_waiters(1, 'Lock');
-answer($holder, <<'SQL' . join(q{}, map { "CREATE TYPE snowflake_internal_$_ AS ();" } qw(holder dependent finding line)) . 'COMMIT');
+my $swap = answer($holder, <<'SQL' . join(q{}, map { "CREATE TYPE snowflake_internal_$_ AS ();" } qw(holder dependent finding line)) . 'COMMIT');
+SET LOCAL lock_timeout = '50ms';
 ALTER SCHEMA public RENAME TO was;
 CREATE SCHEMA public;
 CREATE FUNCTION snowflake_nextval() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RAISE 'ran as %', current_user; END $$;
 CREATE VIEW snowflake_state_layout AS SELECT snowflake_nextval() AS last_value;
 SQL
-like(answer($updater), qr/55006: .*schema .* was renamed.*HINT: /s, 'an update whose schema is swapped meanwhile runs nothing from the new one');
 
-answer($holder, 'DROP SCHEMA public CASCADE; ALTER SCHEMA was RENAME TO public');
-answer($updater, "BEGIN; $update TO '1.1'");
+# The minor releases of November 2026 make the rename wait.
+like(answer($updater), $swap =~ /55P03/ ? qr/\A\z/ : qr/55006: .*schema .* was renamed.*HINT: /s,
+	'an update whose schema is swapped meanwhile runs nothing from the new one');
+$_->quit for $holder, $updater;
+
+$database = old_database('pinned');
+($holder, $updater) = map { $node->session($database) } 1, 2;
+answer($updater, "SET ROLE installer; BEGIN; $update TO '1.1'");
 like(answer($holder, "SET lock_timeout = '50ms'; ALTER SCHEMA public RENAME TO was"), qr/55P03/, 'and past that check, the schema keeps its name');
 $_->quit for $holder, $updater;
 

@@ -69,6 +69,14 @@ SQL
 is($node->sql(q{SELECT count(*) FROM pg_stats_ext WHERE statistics_name = 'pairs'}, 'owner_extension'), 1, 'statistics objects are filled');
 is($node->sql(q{SELECT attndims FROM pg_attribute WHERE (attrelid, attname) = ('artists'::regclass, 'grid')}, 'owner_extension'),
 	2, 'an array keeps its dimensions');
+
+# Newer minor releases put this there by themselves.
+$node->sql(<<'SQL', 'owner_extension');
+CREATE TABLE versioned (id serial PRIMARY KEY);
+UPDATE pg_attribute SET attoptions = coalesce(attoptions, '{pg_attver=1}') WHERE (attrelid, attnum) = ('versioned'::regclass, 1);
+SQL
+is(errors(q{CALL snowflake_widen('{versioned}', force => true)}, 'owner_extension'), q{}, "a column's version is no option to carry over");
+
 like(errors("$_->[0] $widen) $_->[1]", 'given_up_extension'), qr/25001.*autocommit/s, "refused: $_->[0]")
   for [ 'BEGIN;', q{} ], [ 'SELECT 1 \;', q{} ], [ q{CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS 'BEGIN}, q{; END'; SELECT f()} ];
 is_deeply(

@@ -5,6 +5,10 @@
  * A library from a newer package may attach to what an older one created, and
  * both may use it at once.  So the size is fixed, no field ever moves, and a new
  * one goes into a generator's spare room, which an older library leaves at zero.
+ *
+ * Nothing here leans on a processor's memory order.  A field is used under its
+ * spinlock, or else is written once, under Shared.mutex, and read only by a
+ * backend that has taken that mutex since.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_SHARED_MEMORY_H

@@ -21,11 +21,12 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION role_name IS 'a role, or PUBLIC, as GRANT takes it';
 
+-- Since the minor releases of November 2026, PostgreSQL keeps each column's version among its options.
 CREATE FUNCTION option_list(options text[], prefix text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ')
-			FROM pg_options_to_table(options));
+			FROM pg_options_to_table(options) WHERE option_name <> 'pg_attver');
 END $$;
 COMMENT ON FUNCTION option_list IS 'stored options as WITH and SET take them';
 

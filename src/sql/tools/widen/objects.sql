@@ -56,17 +56,17 @@ END $$;
 COMMENT ON FUNCTION table_dependents IS 'all else that has to be dropped with a table';
 
 -- This asks pg_depend what there is, and compares every field of the catalogs that is not left out here, so that it
--- notices what the code above does not know of.  Left out are OIDs and column numbers, expressions, which are full of
--- those, what vacuum keeps, and what follows from the wider types.
+-- notices what the code above does not know of.  Left out are OIDs, column numbers and versions, expressions, which
+-- are full of those, what vacuum keeps, and what follows from the wider types.
 CREATE FUNCTION portrait(tbl regclass, widened name[]) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	left_out CONSTANT text[] := '{
 		oid, reltype, relfilenode, reltoastrelid, relnatts, relpages, reltuples, relallvisible,
 		relallfrozen, relfrozenxid, relminmxid, relhasindex, relhasrules, relhastriggers, relhassubclass, relacl,
-		attrelid, attnum, attndims, atthasmissing, attmissingval, indexrelid, indrelid, indkey, indclass, indexprs,
-		indpred, indcheckxmin, conrelid, confrelid, conindid, conkey, confkey, confdelsetcols, conpfeqop, conppeqop,
-		conffeqop, conexclop, conbin, adrelid, adnum, adbin, tgrelid, tgconstrrelid, tgconstraint, tgattr,
+		attrelid, attnum, attndims, atthasmissing, attmissingval, attversion, indexrelid, indrelid, indkey, indclass,
+		indexprs, indpred, indcheckxmin, conrelid, confrelid, conindid, conkey, confkey, confdelsetcols, conpfeqop,
+		conppeqop, conffeqop, conexclop, conbin, adrelid, adnum, adbin, tgrelid, tgconstrrelid, tgconstraint, tgattr,
 		tgqual, polrelid, polqual, polwithcheck, ev_class, ev_qual, ev_action, stxrelid, stxkeys, stxexprs, prrelid,
 		prattrs, prqual, typrelid, typarray, typacl, seqrelid, seqtypid, seqmin, seqmax}'::text[];
 	of_type CONSTANT text[] := '{atttypid, attlen, attbyval, attalign}'::text[];
@@ -112,7 +112,8 @@ BEGIN
 	RETURN QUERY
 	SELECT format('column %s has %s %s', place, key, value)
 	FROM (SELECT row_number() OVER (ORDER BY attnum) AS place,
-				 to_jsonb(a) - left_out - CASE WHEN attname = ANY (widened) THEN of_type ELSE '{}' END AS kept
+				 to_jsonb(a) - left_out - CASE WHEN attname = ANY (widened) THEN of_type ELSE '{}' END
+				 || jsonb_build_object('attoptions', snowflake_private.option_list(attoptions, '')) AS kept
 		  FROM pg_attribute a WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped) AS c, jsonb_each(kept)
 	UNION ALL
 	SELECT 'a tie to ' || pg_describe_object(refclassid, refobjid, 0) FROM pg_depend
