@@ -81,11 +81,11 @@ my ($sql_version) = slurp_file("$unpacked/snowflake.control") =~ /default_versio
 my ($debian_version) = slurp_file("$unpacked/debian/changelog") =~ /\((.*?)\)/;
 like("$meta->{version} $provided->{version} $debian_version", qr/^(\Q$sql_version\E\.\d+) \1 \1$/, 'all versions agree');
 
-is(join(q{ }, split /\n/, slurp_file("$unpacked/debian/pgversions")), '14 15 16 17 18', 'Debian builds for the supported majors');
-is($meta->{prereqs}{runtime}{requires}{PostgreSQL}, '>= 14.0.0, < 19.0.0', 'and PGXN names the same');
+is(join(q{ }, split /\n/, slurp_file("$unpacked/debian/pgversions")), '14 15 16 17 18 19', 'Debian builds for the supported majors');
+is($meta->{prereqs}{runtime}{requires}{PostgreSQL}, '>= 14.0.0, < 20.0.0', 'and PGXN names the same');
 my $refusal;
-IPC::Run::run([ qw(cc -E -DPG_VERSION_NUM=190000), "$unpacked/src/compat.h" ], '>', '/dev/null', '2>', \$refusal);
-like($refusal, qr/#error "snowflake supports PostgreSQL 14 to 18/, 'a later major stops the build, and says why');
+IPC::Run::run([ qw(cc -E -DPG_VERSION_NUM=200000), "$unpacked/src/compat.h" ], '>', '/dev/null', '2>', \$refusal);
+like($refusal, qr/#error "snowflake supports PostgreSQL 14 to 19/, 'a later major stops the build, and says why');
 
 {
 	# Debian's own tools and servers, not the sandbox's.
