@@ -14,7 +14,7 @@ layout_check(const Layout *layout)
 	int total = layout->time_bits + layout->node_bits + layout->sequence_bits;
 
 	if (layout->time_bits < 1 || layout->time_bits > MAX_TIME_BITS)
-		return psprintf("Time takes 1 to %d bits.", MAX_TIME_BITS);
+		return psprintf("Time takes 1 to %d bits. A list has time, node and sequence, with or without a 1 for the sign.", MAX_TIME_BITS);
 	if (layout->node_bits > MAX_PART_BITS)
 		return psprintf("The node takes 0 to %d bits.", MAX_PART_BITS);
 	if (layout->sequence_bits < 1 || layout->sequence_bits > MAX_PART_BITS)

@@ -53,6 +53,7 @@ null_test_on_id(const Target *target, const Node *clause)
 {
 	const NullTest *test = (const NullTest *) clause;
 	const FuncExpr *time;
+	FuncExpr *trial;
 	NullTest *twin;
 	ListCell *cell;
 
@@ -66,6 +67,12 @@ null_test_on_id(const Target *target, const Node *clause)
 	target->root->glob->dependsOnRole = true;
 	if (!call_is_allowed(time->funcid))
 		return NULL;
+
+	/* A format that is not valid stays an error. */
+	trial = copyObjectImpl(time);
+	linitial(trial->args) = makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, FLOAT8PASSBYVAL);
+	(void) estimate_expression_value(target->root, (Node *) trial);
+
 	twin = copyObjectImpl(test);
 	twin->arg = copyObject(linitial(time->args));
 	return (Node *) twin;

@@ -35,4 +35,10 @@ for my $case ([ update => qr/\AWaiting .*\n0\n\z/ ], [ install => qr/\AWaiting .
 	like($output, $case->[1], "apt-get $case->[0] waits for the lock, and for nothing else");
 }
 
+{
+	local $ENV{XDG_CACHE_HOME} = "$directory/bin/apt-get";
+	IPC::Run::run([ qw(bash -c), 'scripts/fetch-postgres 19; echo $?' ], '>&', \$output);
+	like($output, qr/Point XDG_CACHE_HOME .*\n1\n\z/, 'a cache that cannot be written is an error, and no reason to skip 19');
+}
+
 done_testing();

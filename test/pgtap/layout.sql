@@ -1,6 +1,6 @@
 -- Layout text, read back from the status view.
 \ir setup.psql
-SELECT plan(91);
+SELECT plan(92);
 
 CREATE FUNCTION status_with(epoch text, layout text) RETURNS snowflake_status LANGUAGE sql AS $$
 	SELECT set_config('snowflake.epoch', epoch, true), set_config('snowflake.layout', layout, true);
@@ -38,7 +38,7 @@ FROM (VALUES ('discord', ''), ('1420070400001', ''), ('discord', '40/10/12'), ('
 SELECT matches(outcome(format('SELECT snowflake_to_timestamp(0, ''twitter'', %L)', spelling)), '^22023.*' || cause,
 			   format('layout %s is refused: %s', to_json(left(spelling, 50)), cause))
 FROM (VALUES
-	('Time takes 1 to 62', ARRAY['0/10/12', '64/0/1', '1/31/32', '4294967337/10/12']),
+	('Time takes 1 to 62.*a 1 for the sign', ARRAY['0/10/12', '64/0/1', '1/31/32', '4294967337/10/12', '0|41|10|12']),
 	('node takes 0 to 31', ARRAY['20/32/1', '20/16+16/1']),
 	('sequence takes 1 to 31', ARRAY['41/10/0', '20/0/32']),
 	('take 6[45] bits', ARRAY['1/42/10/12', '43/10/12']),

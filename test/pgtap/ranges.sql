@@ -1,6 +1,6 @@
 -- Which conditions on creation time use the primary key.
 \ir setup.psql
-SELECT plan(119);
+SELECT plan(120);
 
 CREATE DOMAIN order_id AS bigint;
 CREATE TABLE orders (id bigint PRIMARY KEY, shipped timestamptz, owner name DEFAULT 'regress_clerk');
@@ -67,6 +67,8 @@ SELECT is(array_agg(day), '{2027-01-01}', 'and the unmatched rows of an outer jo
 FROM days LEFT JOIN dated ON created_at = day WHERE created_at IS NULL;
 SELECT is(count(*), 49681::bigint, 'and every row if the format is NULL')
 FROM orders WHERE snowflake_to_timestamp(id, (SELECT NULL::text)) IS NULL;
+SELECT matches(outcome($$SELECT count(*) FROM replies WHERE snowflake_to_timestamp(parent, 'twiter') IS NULL$$), '^22023',
+			   'a format that is not valid is still an error');
 
 CREATE FUNCTION lookalike(bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS 'BEGIN RETURN now(); END';
 SELECT doesnt_match(plan_of('SELECT * FROM orders WHERE ' || condition), 'snowflake_internal', 'left alone: ' || condition)

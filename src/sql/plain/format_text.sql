@@ -131,7 +131,8 @@ BEGIN
 		WHEN field[5] IS NULL OR field[2] * field[3] = 0 THEN
 			'It is not a preset, a list of bits from the highest down, '
 			'such as 41/10/12 or 1/41/5/5/12, or a list that names time, node and sequence once each.'
-		WHEN field[1] NOT BETWEEN 1 AND 62 THEN 'Time takes 1 to 62 bits.'
+		WHEN field[1] NOT BETWEEN 1 AND 62 THEN
+			'Time takes 1 to 62 bits. A list has time, node and sequence, with or without a 1 for the sign.'
 		WHEN node_bits > 31 THEN 'The node takes 0 to 31 bits.'
 		WHEN field[4] NOT BETWEEN 1 AND 31 THEN 'The sequence takes 1 to 31 bits.'
 		WHEN field[1] + node_bits + field[4] > 63 THEN format('Its fields take %s bits, and a positive bigint has 63 '
