@@ -183,7 +183,8 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_take_lock(integer) IS
 	'internal: take either of the generator''s locks, and return the sequence that goes with it';
 
--- A client that stops reading must not be able to keep the lock, so nothing is sent to it.
+-- A client that stops reading must not be able to keep the lock, so nothing is sent to it.  A crash puts the lease back
+-- to where it was when it was last altered, which can be just below the mark, so then the mark is a floor in any case.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_claim_by_any_lock() RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = error AS $$
 DECLARE
@@ -202,6 +203,8 @@ BEGIN
 		ELSIF spare.log_cnt = 0 THEN
 			PERFORM @extschema@.snowflake_internal_restart_claim(own, spare.last_value);
 		ELSIF tick BETWEEN 0 AND node.last_tick AND @extschema@.snowflake_internal_claimed_until() <= start
+			  AND (SELECT lease.log_cnt > 0 OR mark.last_value <= start
+				   FROM @extschema@.snowflake_state_lease lease, @extschema@.snowflake_state_mark mark)
 			  AND @extschema@.snowflake_internal_is_recorded(node)
 			  AND @extschema@.snowflake_internal_write_claim(own, start + node.tick_us)
 		THEN

@@ -1,4 +1,4 @@
-# Seeded random queries on creation time, over the tables of t/query_tables.sql.
+# Seeded random queries on creation time, over the tables of t/queries/tables.sql.
 #
 # Every source has the columns id, tenant, n, ref (an ID, or NULL) and created_at.
 # A query's rows never depend on its plan: where LIMIT might cut through a tie,

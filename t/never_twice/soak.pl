@@ -12,6 +12,7 @@ use List::Util qw(sum0);
 use Snowflake::Client;
 use Snowflake::DeafClient;
 use Snowflake::Ledger;
+use Snowflake::PowerCut qw(cut_power);
 use Snowflake::Random qw(draw pick);
 use Snowflake::Scripts qw(on_every);
 
@@ -31,6 +32,8 @@ restart_after_crash = on
 wal_keep_size = 64MB
 deadlock_timeout = 1h
 log_min_messages = log
+wal_writer_delay = 10s
+wal_writer_flush_after = 1GB
 CONF
 $primary->sql('CREATE ROLE plain LOGIN');
 $primary->sql('CREATE DATABASE other');
@@ -48,6 +51,7 @@ my @statements = (
 	$insert, "BEGIN; $insert ROLLBACK;",
 	"BEGIN; SET LOCAL synchronous_commit = off; $insert COMMIT;");
 append_to_file("$directory/client.sql", join "\n", map { pick(@statements) } 1 .. 4000);
+append_to_file("$directory/unflushed.sql", "SET synchronous_commit = off;\n\\i $directory/client.sql");
 
 my $sequences = q{FROM pg_class WHERE relkind = 'S'};
 my $alter = qq{BEGIN; SELECT format('ALTER SEQUENCE %s OWNER TO %s', oid::regclass, name) $sequences};
@@ -63,6 +67,7 @@ my %chores = (
 	'cancelled' => ["SELECT pg_cancel_backend(pid) $victims;"],
 	'terminated' => ["SELECT pg_terminate_backend(pid) $victims;"],
 	'dumped' => [q{\! pg_dump --exclude-table-data=t -f /dev/null "$DUMPED"}]);
+$chores{locked} = ['SELECT pg_advisory_lock(1936617335, 1718378859), pg_sleep(0.15), pg_advisory_unlock_all();'] if $is_sql;
 
 # For the SQL edition.  Some of these erase the mark, so they run only while the clock is not behind.
 my %upheavals = (
@@ -76,7 +81,7 @@ my %upheavals = (
 append_to_file("$directory/installer.sql", $installer);
 
 my $ledger = Snowflake::Ledger->new;
-my ($offset, $steps, $stalls, $upheavals_run) = (0) x 4;
+my ($offset, $steps, $stalls, $upheavals_run, $lost_bytes) = (0) x 5;
 my (%errors, %done);
 
 sub step_clock
@@ -95,7 +100,7 @@ sub start_client
 		role => $role,
 		database => $database,
 		connstr => $primary->connstr($database) . " application_name=$role",
-		script => $script // "$directory/client.sql",
+		script => $script,
 		log => "$directory/$role.$database.$number");
 }
 
@@ -181,20 +186,33 @@ sub promote_standby
 	return;
 }
 
-my @kinds = ('immediate stop', 'killed backend', 'failover', 'restart');
+# Any flush saves all WAL before it.  So the neighbours go first, and then the clock makes the clients renew the mark.
+sub cut_power_after_renewal
+{
+	my @clients = @_;
+
+	$primary->sql(q{SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'neighbour'});
+	step_clock($primary, draw(2.5));
+	await_bytes(sum0(map { $_->bytes_printed } @clients) + draw(2000 * $bytes_per_id), @clients);
+	$lost_bytes += cut_power($primary);
+	return;
+}
+
+my @kinds = ('power cut', 'killed backend', 'failover', 'restart', 'immediate stop');
 my %faults;
 my $count = 0;
 while ($count < $fault_target || ($ledger->totals)[0] < $id_target)
 {
 	my $kind = $kinds[$count] // pick(@kinds);
 	my $quota = $id_target / $fault_target * (0.5 + draw(1));
-	my @healthy = map { start_client('healthy', $databases[ $_ % 2 ], $_) } 0 .. 3;
-	my @victims = map { start_client('victim', $_, 0) } @databases;
+	my $script = $kind eq 'power cut' ? "$directory/unflushed.sql" : "$directory/client.sql";
+	my @healthy = map { start_client('healthy', $databases[ $_ % 2 ], $_, $script) } 0 .. 3;
+	my @victims = map { start_client('victim', $_, 0, $script) } @databases;
 	my @deaf = $is_sql ? () : map { start_deaf_clients($_) } @databases;
-	if ($is_sql)
+	if ($is_sql && ($upheavals_run < keys %upheavals || draw(1) < 0.2))
 	{
 		upheave($_) for @databases;
-		$primary->wait_for_catchup($standby);
+		$primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
 	}
 	my @neighbours = map { start_neighbour($_) } @databases;
 
@@ -206,8 +224,9 @@ while ($count < $fault_target || ($ledger->totals)[0] < $id_target)
 
 	# A clean shutdown would wait for their last messages to be read.
 	@deaf = () if $kind eq 'restart';
-	if   ($kind eq 'killed backend') { $primary->kill_backend }
-	else                             { $primary->stop($kind eq 'restart' ? 'fast' : 'immediate') }
+	if    ($kind eq 'killed backend') { $primary->kill_backend }
+	elsif ($kind eq 'power cut')      { cut_power_after_renewal(@healthy) }
+	else                              { $primary->stop($kind eq 'restart' ? 'fast' : 'immediate') }
 	$ledger->add_life(map { collect($_) } @healthy, @victims, @neighbours);
 
 	promote_standby() if $kind eq 'failover';
@@ -231,11 +250,12 @@ sub counts
 
 my ($ids, $repeats, $descents) = $ledger->totals;
 my $refusals = sum0 map { delete $errors{healthy}{$_} // 0 } '55P03', $is_sql ? qw(55000 XX001) : ();
-diag(sprintf "%d IDs, %d refusals, %d clock steps, %d faults (%s)\nneighbours: %s\n%d repeats, %d descents, %d stalls",
-	$ids, $refusals, $steps, $count, counts(\%faults), counts(\%done), $repeats, $descents, $stalls);
+diag(sprintf "%d IDs, %d refusals, %d clock steps, %d faults (%s), %d bytes of WAL lost\nneighbours: %s\n%d repeats, %d descents, %d stalls",
+	$ids, $refusals, $steps, $count, counts(\%faults), $lost_bytes, counts(\%done), $repeats, $descents, $stalls);
 
 cmp_ok($ids, '>=', $id_target, 'the clients got their IDs');
 is(join(q{ }, sort keys %done), join(q{ }, sort(keys(%chores), $is_sql ? keys %upheavals : ())), 'beside every kind of neighbour');
+cmp_ok($lost_bytes, '>', 0, 'the power cuts lost WAL');
 is($repeats, 0, 'no ID repeated');
 is($descents, 0, 'no ID lay below an earlier one');
 is($stalls, 0, 'no healthy client stalled');

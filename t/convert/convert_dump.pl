@@ -18,7 +18,7 @@ sub build
 	my ($database, $key, $default) = @_;
 
 	$node->add_database($database);
-	$node->sql("CREATE SEQUENCE artists_seq;\n\\set key $key\n\\set artist_default $default\n" . slurp_file('t/convert_schema.sql'), $database);
+	$node->sql("CREATE SEQUENCE artists_seq;\n\\set key $key\n\\set artist_default $default\n" . slurp_file('t/convert/schema.sql'), $database);
 	return $database;
 }
 

@@ -15,7 +15,7 @@ Snowflake::Random::seed($ENV{QUERY_SEED} // 1);
 
 my $node = Snowflake::Node->create('main', real_clock => 1, conf => "jit = off\nlog_min_messages = log");
 my $changes = join q{,}, map { "${_}Z" } Snowflake::Queries::change_times();
-$node->sql("\\set changes '{$changes}'\n\\set host ${\ $node->host}\n\\set port ${\ $node->port}\n" . slurp_file('t/query_tables.sql'));
+$node->sql("\\set changes '{$changes}'\n\\set host ${\ $node->host}\n\\set port ${\ $node->port}\n" . slurp_file('t/queries/tables.sql'));
 
 # Prints the plan, the rows and the SQLSTATE, each before a line of its own.
 sub script

@@ -14,7 +14,7 @@ sub build
 	my ($database, $edition) = @_;
 
 	$node->sql("CREATE DATABASE $database OWNER owner TEMPLATE $edition");
-	$node->sql(slurp_file('t/widen_schema.sql'), $database);
+	$node->sql(slurp_file('t/widen/schema.sql'), $database);
 	return $database;
 }
 

@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $directory = PostgreSQL::Test::Utils::tempdir_short();
-system_or_bail('sh', '-c', "tar --exclude=tmp_check --exclude=node_modules --exclude='t/*.pl' -cf - . | tar -C $directory -xf -");
+system_or_bail('sh', '-c', "tar --exclude=tmp_check --exclude=node_modules --exclude='*.pl' -cf - . | tar -C $directory -xf -");
 
 my %files = (
 	fails => 'ok(1); ok(0); ok(0); done_testing()',
@@ -14,12 +14,12 @@ my %files = (
 	is_silent => 'exit',
 	skips_some => q{ok(1); SKIP: { skip 'no oven', 2 } done_testing()},
 	skips_all => q{plan skip_all => 'no kitchen'});
-append_to_file("$directory/t/$_.pl", "use Test::More; $files{$_};") for keys %files;
+append_to_file("$directory/t/generator/$_.pl", "use Test::More; $files{$_};") for keys %files;
 
 my $output;
 ok(!IPC::Run::run([ "$directory/scripts/test", 'tap' ], '>&', \$output), 'a run with failures fails');
 like($output, qr/\n3 passed, 4 failed, 3 skipped\n\z/, 'a file that dies or says nothing counts beside the tests that fail');
-like($output, qr/^Skipped in t.skips_all.pl: no kitchen\nSkipped in t.skips_some.pl: no oven\n/m, 'and each reason for skipping is given');
+like($output, qr/^Skipped in t.generator.skips_all.pl: no kitchen\nSkipped in t.generator.skips_some.pl: no oven\n/m, 'and each reason for skipping is given');
 
 # An apt-get whose lock is taken at the first try.
 mkdir "$directory/bin" or BAIL_OUT("could not make a folder: $!");

@@ -7,4 +7,4 @@ use Snowflake::SqlEdition;
 
 local $ENV{SOAK_EDITION} = 'sql';
 local $ENV{SOAK_FAULTS} = $ENV{SOAK_FAULTS} // 4;
-require "$ENV{TESTDIR}/t/000_soak.pl";    ## no critic (RequireBarewordIncludes)
+require "$ENV{TESTDIR}/t/never_twice/soak.pl";    ## no critic (RequireBarewordIncludes)

@@ -15,8 +15,8 @@ $node->sql($setup);
 $node->await('SELECT problem IS NULL FROM snowflake_status');
 like($node->sql($use), qr/^\d{19}\|20\d\d-/, 'the README leads to an ID and its time');
 
-# 014_shards.pl runs sharding.md, which needs several servers, and 037_other_generators.pl its own page.
-# 042_scripts.pl runs the change of owner.
+# t/manual/sharding.pl runs sharding.md, which needs several servers, and t/manual/other_generators.pl its own page.
+# t/generator/scripts.pl runs the change of owner.
 for my $page (grep { !/sharding|other-generators/ } glob 'docs/*.md')
 {
 	my $database = $page =~ s{docs/(.*)\.md}{$1}r =~ tr/-/_/r;
