@@ -6,7 +6,10 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', conf => 'allow_in_place_tablespaces = on');
+my $node = Snowflake::Node->create('main', conf => <<"CONF");
+allow_in_place_tablespaces = on
+shared_preload_libraries = '$ENV{TESTDIR}/test/modules/labels'
+CONF
 $node->sql(<<'SQL');
 CREATE ROLE owner; CREATE ROLE analyst; CREATE ROLE "The Readers"; CREATE ROLE migrator IN ROLE owner, analyst;
 CREATE TABLESPACE elsewhere LOCATION '';

@@ -64,6 +64,8 @@ ALTER STATISTICS ranking_pairs SET STATISTICS 30;
 COMMENT ON STATISTICS ranking_pairs IS 'statistics';
 COMMENT ON INDEX ranking_key IS 'an index';
 COMMENT ON MATERIALIZED VIEW ranking IS 'a materialized view';
+SECURITY LABEL ON MATERIALIZED VIEW ranking IS 'it''s secret';
+SECURITY LABEL ON COLUMN ranking.name IS 'masked';
 CREATE MATERIALIZED VIEW best AS SELECT name FROM ranking ORDER BY total DESC LIMIT 1;
 CREATE MATERIALIZED VIEW unfilled AS TABLE ranking WITH NO DATA;
 SET ROLE owner;

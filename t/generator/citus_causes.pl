@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $module = "$ENV{TESTDIR}/test/modules/eager";
+my $module = "$ENV{TESTDIR}/test/modules";
 
 my $node = Snowflake::Node->create('main');
 $node->add_database('unrecorded');

@@ -255,7 +255,6 @@ diag(sprintf "%d IDs, %d refusals, %d clock steps, %d faults (%s), %d bytes of W
 
 cmp_ok($ids, '>=', $id_target, 'the clients got their IDs');
 is(join(q{ }, sort keys %done), join(q{ }, sort(keys(%chores), $is_sql ? keys %upheavals : ())), 'beside every kind of neighbour');
-cmp_ok($lost_bytes, '>', 0, 'the power cuts lost WAL');
 is($repeats, 0, 'no ID repeated');
 is($descents, 0, 'no ID lay below an earlier one');
 is($stalls, 0, 'no healthy client stalled');

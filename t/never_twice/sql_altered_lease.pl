@@ -1,4 +1,5 @@
-# The repeat that test/model/sql_edition.pml shows without its guard floor_by_stamp, on a real server.
+# A crash puts the SQL edition's counter and lease back to where they were last altered.  These are the repeats that
+# test/model/sql_edition.pml shows without the guards floor_by_stamp, emptied_by_distance and lease_minds_mark.
 use strict;
 use warnings;
 
@@ -39,5 +40,19 @@ answer($keeper, 'SELECT pg_advisory_lock(1936617335, 1718378859)');
 clock_to_mark(-0.9);
 cmp_ok($node->id, '>', $highest, 'after a crash, a call that passes the advisory lock by still minds the mark');
 $keeper->quit;
+
+# Unlike CACHE, this leaves the lease looking as if the generator had written it.
+clock_to_mark(10);
+$node->sql('INSERT INTO t DEFAULT VALUES; ' . join q{}, map { "ALTER SEQUENCE snowflake_state_$_ START 0;" } qw(counter lease));
+clock_to_mark(11);
+$node->sql('INSERT INTO t DEFAULT VALUES');
+clock_to_mark(60);
+$node->sql('INSERT INTO t DEFAULT VALUES');
+$node->restart('immediate');
+for my $case ([ 10, 'the counter' ], [ 11, 'the lease' ])
+{
+	clock_to_mark($case->[0]);
+	like($node->refusal, qr/55P03/, "the clock is behind, although $case->[1] has gone back with it");
+}
 
 done_testing();

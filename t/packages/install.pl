@@ -73,6 +73,9 @@ install_ok('archive', sub { run_ok($unpacked, @make, "DESTDIR=$ENV{STAGE}", 'ins
 	run_ok($unpacked, @make, 'installcheck');
 }
 
+my $called = slurp_file("$unpacked/sql/functions.sql");
+is(join(q{ }, grep { $called !~ /\b$_\(/ } slurp_file("$unpacked/expected/contract.out") =~ /^(\w+)\(/mg), q{}, 'make installcheck calls every public function');
+
 my $meta = decode_json(slurp_file("$unpacked/META.json"));
 my $provided = $meta->{provides}{snowflake};
 ok($meta->{$_}, "META.json has $_, which PGXN requires") for qw(name abstract version maintainer license provides meta-spec);

@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Widening qw(create_server dump_of editions);
 use Test::More;
 
-my $node = create_server('main');
+my $node = create_server('main', "shared_preload_libraries = '$ENV{TESTDIR}/test/modules/labels'");
 $node->sql(q{CREATE TABLESPACE elsewhere LOCATION ''; GRANT CREATE ON TABLESPACE elsewhere TO PUBLIC});
 
 sub build

@@ -92,6 +92,8 @@ GRANT USAGE ON artists_id_seq, "Odd; schema"."its $$" TO analyst;
 COMMENT ON TABLE artists IS E'it''s a\ntable \\ %s';
 COMMENT ON COLUMN artists.id IS 'a column';
 COMMENT ON TYPE artists IS 'a row type';
+SECURITY LABEL ON TABLE artists IS 'it''s secret';
+SECURITY LABEL ON COLUMN artists.story IS 'masked';
 COMMENT ON INDEX artists_pkey IS 'an index';
 COMMENT ON CONSTRAINT artists_pkey ON artists IS 'a key';
 COMMENT ON CONSTRAINT young ON artists IS 'a check';

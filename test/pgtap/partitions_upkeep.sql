@@ -1,7 +1,7 @@
 -- Partitions after a missed job, and retention.
 -- For both editions.
 \ir setup.psql
-SELECT plan(31);
+SELECT plan(33);
 SET LOCAL client_min_messages = error;
 
 CREATE ROLE regress_owner;
@@ -61,6 +61,7 @@ SELECT is(made_with(setup), '08', 'rows stay after ' || setup) FROM unnest(ARRAY
 	'CREATE PUBLICATION p FOR TABLE events',
 	'CREATE PUBLICATION p FOR ALL TABLES WITH (publish_via_partition_root)',
 	'CREATE RULE r AS ON DELETE TO rest DO INSTEAD NOTHING',
+	'CREATE RULE r AS ON DELETE TO rest DO INSTEAD UPDATE rest SET "Id" = -"Id" WHERE "Id" = OLD."Id" RETURNING rest.kind, rest.n, -rest."Id"',
 	'ALTER TABLE rest ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY',
 	'ALTER TABLE remarks OWNER TO CURRENT_USER',
 	'REVOKE DELETE ON rest FROM regress_owner']) AS setup;
@@ -75,6 +76,12 @@ CREATE TABLE mentions (id bigint, tag citext, FOREIGN KEY (id, tag) REFERENCES t
 INSERT INTO tagged VALUES (id_on(1), 'tea');
 INSERT INTO mentions VALUES (id_on(1), 'TEA');
 SELECT is_empty($$SELECT snowflake_create_partitions('tagged', '2026-03-01', '2026-03-02', '1 day')$$, 'a reference counts by its own operator');
+
+CREATE TABLE stories (id bigint, story text COMPRESSION pglz) PARTITION BY RANGE (id);
+ALTER TABLE stories ALTER story SET STORAGE MAIN;
+SELECT snowflake_create_partitions('stories', '2026-03-01', '2026-03-02', '1 day') AS child \gset
+SELECT is(concat(attstorage, attcompression), 'mp', 'a partition stores long values as its parent does')
+FROM pg_attribute WHERE (attrelid, attname) = (:'child'::regclass, 'story');
 
 CREATE TABLE open_end (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE open_rest PARTITION OF open_end DEFAULT PARTITION BY HASH (id);

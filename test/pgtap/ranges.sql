@@ -1,6 +1,6 @@
 -- Which conditions on creation time use the primary key.
 \ir setup.psql
-SELECT plan(120);
+SELECT plan(123);
 
 CREATE DOMAIN order_id AS bigint;
 CREATE TABLE orders (id bigint PRIMARY KEY, shipped timestamptz, owner name DEFAULT 'regress_clerk');
@@ -126,6 +126,23 @@ SET LOCAL ROLE regress_clerk;
 SELECT matches(outcome('SELECT id FROM orders WHERE ' || :'recent'), '^42501', 'revoking the function is not bypassed');
 SELECT matches(outcome('SELECT id FROM orders WHERE snowflake_to_timestamp(id) IS NULL'), '^42501', 'nor by a test for NULL');
 RESET ROLE;
+
+-- Row-level security would have the plan made again by itself, so this table has none.
+GRANT SELECT ON replies TO regress_clerk;
+CREATE FUNCTION as_clerk(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	result text;
+BEGIN
+	EXECUTE 'PREPARE kept AS ' || query || '; EXECUTE kept; SET LOCAL ROLE regress_clerk';
+	result := outcome('EXECUTE kept');
+	RESET ROLE;
+	DEALLOCATE kept;
+	RETURN result;
+END $$;
+SELECT matches(as_clerk(query), '^42501', 'nor by a plan that another role made: ' || query) FROM unnest(ARRAY[
+	$$SELECT 1 FROM replies WHERE snowflake_to_timestamp(parent) > '2026-03-10'$$,
+	$$SELECT 1 FROM replies WHERE snowflake_to_timestamp(parent) IS NULL$$,
+	$$SELECT max(snowflake_to_timestamp(parent)) FROM replies$$]) AS query;
 
 \set named 'snowflake_to_timestamp(id, ''twitter'')'
 CREATE INDEX by_time ON typed (:named);

@@ -113,8 +113,11 @@ BEGIN
 	BEGIN
 		IF @extschema@.snowflake_internal_is_ready(counter) THEN
 			-- A crash puts it back to where it was when it was last altered, and every connection then comes by here.
+			-- It shows in the lease, which has gone back too: claim.sql explains both signs.
 			IF NOT pg_is_in_recovery() THEN
-				PERFORM setval(counter, '0') FROM @extschema@.snowflake_state_lease WHERE log_cnt = '0';
+				PERFORM setval(counter, '0') FROM @extschema@.snowflake_state_lease
+				WHERE log_cnt = '0'
+				   OR last_value < pg_sequence_last_value('@extschema@.snowflake_state_mark') + '-2000000';
 			END IF;
 			RETURN counter;
 		END IF;

@@ -1,9 +1,0 @@
-MODULE_big = eager
-OBJS = eager.o
-override with_llvm = no
-PG_CPPFLAGS = -idirafter ../../../src/glibc
-
-PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-include $(PGXS)
-include ../../../compiler.mk
