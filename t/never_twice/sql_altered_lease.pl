@@ -1,5 +1,5 @@
 # A crash puts the SQL edition's counter and lease back to where they were last altered.  These are the repeats that
-# test/model/sql_edition.pml shows without the guards floor_by_stamp, emptied_by_distance and lease_minds_mark.
+# t/models/sql_edition.pml shows without the guards floor_by_stamp, emptied_by_distance and lease_minds_mark.
 use strict;
 use warnings;
 

@@ -8,8 +8,8 @@
  * that nobody else can see is joined to the one before, so an ID is returned at
  * the first moment at which it could be, which is the hardest case.
  *
- * Each model lists its guards.  t/never_twice/models.pl checks it whole, and
- * then without each of them.  To see one of the counterexamples:
+ * Each model lists its guards.  scripts/test models checks it whole, and then
+ * without each of them.  To see one of the counterexamples:
  *
  *	  spin -DREMOVED=flush -run -DNOREDUCE -DBFS extension.pml
  *	  spin -DREMOVED=flush -t -p -g extension.pml
