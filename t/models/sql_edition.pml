@@ -14,11 +14,12 @@
  * goes forward, and scripts set the sequences between calls.  Where a call would
  * wait or be refused, it ends with no ID.
  *
- * Left out: the node, the salt and the record; advance, reset and setup; scripts
- * that run in the middle of a call, that lock the sequences, or that set the
- * counter to a tick that was used; a counter that is moved ahead while both locks
- * are in use; a crash just after an ALTER that keeps the lease's stamp; dumps; the
- * carry of refused calls' counts.
+ * Left out: the node, the salt and the record; reset and setup; an advance under
+ * the spare's lock; scripts that run in the middle of a call, that lock the
+ * sequences, or that set the counter to a tick that was used; a counter that is
+ * moved ahead while both locks are in use; a crash before the mark has moved on
+ * from an ALTER that kept the lease's stamp; dumps; the carry of refused calls'
+ * counts.
  */
 
 /* The one exception: a claimant that was passed by sets the counter late, and the clock then steps back there. */
@@ -52,6 +53,7 @@ mtype = {
 	counter_is_elsewhere,	/* and the counter, which a script may have moved to the tick */
 	emptied_by_distance,	/* planned_counter(): the same two signs of a crash empty the counter */
 	emptied_by_stamp,
+	advance_keeps_floor,	/* snowflake_advance() does not lift a lease that lies far below the mark */
 	mark_is_logged,		/* is_recorded() refuses to go on if they are not */
 	spare_is_logged,
 	the_exception		/* not a guard: it shows that the exception above is needed */
@@ -95,7 +97,7 @@ inline open_tick(other, reads_other)
 	atomic { WHEN(tick < other && GUARD(reads_other), tick = 0) }
 	atomic { WHEN(tick == counter_tick && GUARD(counter_is_elsewhere), tick = 0) }
 	atomic {
-		WHEN(tick > 0, was_set_late = was_set_late || tick < other && !clock_is_steady;
+		WHEN(tick > 0, was_set_late = tick < other && !clock_is_steady;
 					   counter_tick = tick; count = 0; return_id(tick * PER_TICK));
 		tick = 0
 	}
@@ -154,6 +156,14 @@ inline claim_by_any_lock()
 	atomic { WHEN(GUARD(rollback), spare_holder = NONE); end_call() }
 }
 
+inline snowflake_advance()
+{
+	atomic { me == 0 && lease_holder == NONE && !clock_is_steady -> lease_holder = me; begin_call(); READ_CLOCK }
+	atomic { WHEN(lease_stamp && lease <= tick && (!MARK_IS_FAR || !GUARD(advance_keeps_floor)), write_claim(lease, tick + 1)) }
+	atomic { mark = MAX(mark, tick + 1) }
+	atomic { WHEN(counter_tick <= tick, counter_tick = 0; count = 0); lease_holder = NONE; end_call() }
+}
+
 /* Callers are alike, and keep nothing between calls.  So the lease's holder may as well be 0, and the spare's 1. */
 proctype backend(byte me)
 {
@@ -165,6 +175,7 @@ proctype backend(byte me)
 		:: atomic { id_if_current() }
 		:: id_under_lock()
 		:: claim_by_any_lock()
+		:: snowflake_advance()
 		od
 	} unless {
 		/* A second cancel, in the handler, leaves the advisory lock with the client. */

@@ -116,8 +116,8 @@ BEGIN
 			-- It shows in the lease, which has gone back too: claim.sql explains both signs.
 			IF NOT pg_is_in_recovery() THEN
 				PERFORM setval(counter, '0') FROM @extschema@.snowflake_state_lease
-				WHERE log_cnt = '0'
-				   OR last_value < pg_sequence_last_value('@extschema@.snowflake_state_mark') + '-2000000';
+				WHERE log_cnt = '0' OR last_value + ((@extschema@.snowflake_internal_stored_node()).tick_us + '1000000')
+									   < pg_sequence_last_value('@extschema@.snowflake_state_mark');
 			END IF;
 			RETURN counter;
 		END IF;

@@ -33,8 +33,11 @@ BEGIN
 		IF own = '@extschema@.snowflake_state_spare'::regclass THEN
 			PERFORM setval(own, greatest(last_value, until)) FROM @extschema@.snowflake_state_spare;
 		ELSE
-			PERFORM @extschema@.snowflake_internal_write_claim(own, until) FROM @extschema@.snowflake_state_lease
-			WHERE log_cnt > 0 AND last_value < until;
+			-- A lease that shows either sign of a crash has to go on showing it.
+			PERFORM @extschema@.snowflake_internal_write_claim(own, until)
+			FROM @extschema@.snowflake_state_lease lease, @extschema@.snowflake_state_mark mark
+			WHERE lease.log_cnt > 0 AND lease.last_value < until
+			  AND mark.last_value <= lease.last_value + (f.tick_ms * 1000 + 1e6);
 			PERFORM setval('@extschema@.snowflake_state_mark', until) FROM @extschema@.snowflake_state_mark
 			WHERE last_value < until;
 		END IF;

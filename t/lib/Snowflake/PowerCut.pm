@@ -18,26 +18,29 @@ SELECT pg_walfile_name(lsn + 1), (lsn - '0/0') % pg_size_bytes(current_setting('
 FROM pg_current_wal_flush_lsn() AS lsn;
 SQL
 
-# Send a signal, and return when each process is stopped or dead, or with KILL only dead.
+# Send a signal, wait until each process is stopped or dead (with KILL, dead), and return those that it changed.
 sub halt
 {
 	my ($signal, @pids) = @_;
 	my $is_halted = $signal eq 'KILL' ? qr/\) Z / : qr/\) [TZ] /;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+	my @running = grep { slurp_file("/proc/$_/stat") !~ $is_halted } @pids;
 
-	kill $signal, @pids;
-	for my $pid (@pids)
+	kill $signal, @running;
+	while (grep { slurp_file("/proc/$_/stat") !~ $is_halted } @running)
 	{
-		usleep(500) while slurp_file("/proc/$pid/stat") !~ $is_halted;
+		croak "timed out waiting for $signal to take effect" if time > $deadline;
+		usleep(500);
 	}
-	return;
+	return @running;
 }
 
 # The witness's answer with all others stopped, or nothing if one of them has a lock that it needs.
 sub ask_alone
 {
 	my ($witness, @others) = @_;
+	my @stopped = halt('STOP', @others);
 
-	halt('STOP', @others);
 	$witness->{stdin} .= $flush_point;
 	for (1 .. 500)
 	{
@@ -45,7 +48,7 @@ sub ask_alone
 		return split /[|\n]/, $witness->{stdout} if $witness->{stdout} =~ /[|].*\n/;
 		usleep(500);
 	}
-	kill 'CONT', @others;
+	kill 'CONT', @stopped;
 	answer($witness);
 	return;
 }
