@@ -39,6 +39,17 @@ like(answer($other, $next), qr/2200H/, 'a format runs out under an open connecti
 $node->sql('SELECT snowflake_reset(true)');
 like(answer($other, $next), qr/^\d+$/, 'which goes on once the format is replaced');
 
+# As a data-only dump would, this replaces the record and ends no lease.
+$node->add_database('single');
+my $record = $node->sql(<<'SQL', 'single') =~ s/\A\d+//r;
+SET snowflake.epoch = discord; SET snowflake.layout = '41/0/12'; SET snowflake.node_id = 0; SELECT snowflake_id();
+SELECT format('SELECT setval(%L, %s);', sequencename, last_value) FROM pg_sequences WHERE sequencename ~ 'epoch|layout';
+SQL
+$node->sql($record);
+$node->set_clock('2040-01-01 00:00:10');
+like(answer($other, $next), qr/ERROR: .*node ID/, "call $_ uses nothing of a format that the node ID does not fit") for 1, 2;
+$node->sql('SELECT snowflake_reset(true)');
+
 $node->sql('ALTER SEQUENCE snowflake_state_mark RENAME TO stray');
 like(answer($other, $next), qr/55000: .*snowflake_state_mark/, 'a missing sequence is named');
 $node->sql('ALTER SEQUENCE stray RENAME TO snowflake_state_mark');

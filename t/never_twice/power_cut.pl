@@ -44,4 +44,9 @@ $node->sql('SELECT snowflake_id(); CHECKPOINT');
 my $page = slurp_file($node->data_dir . q{/} . $node->sql(q{SELECT pg_relation_filepath('snowflake_state_mark')}));
 is($node->sql(sprintf "SELECT '%X/%X' > pg_lsn '$before'", unpack 'L2', $page), 't', "the mark's page has the LSN of its last write");
 
+stop_wal_writer();
+$node->sql('SELECT snowflake_reset(forget_format => true)');
+cut_power($node);
+is($node->status('format_recorded'), 'f', 'a format that was forgotten does not come back');
+
 done_testing();

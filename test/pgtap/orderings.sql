@@ -1,6 +1,6 @@
 -- Orderings by time are right where rows share a time, also across the edge of a partition.
 \ir setup.psql
-SELECT plan(51);
+SELECT plan(55);
 
 -- Three rows to a tick, whose n falls as the ID rises.
 CREATE TABLE plain (id bigint UNIQUE, n integer);
@@ -54,6 +54,27 @@ ANALYZE moments;
 SET LOCAL enable_seqscan = off;
 SELECT matches(plan_of($$SELECT * FROM moments JOIN parts ON snowflake_to_timestamp(id) BETWEEN at AND at + '1 hour'$$, 'ANALYZE'),
 			   'on early[^\n]*never executed', 'a join on time skips the partitions that it does not need');
+
+CREATE SEQUENCE calls;
+CREATE FUNCTION calls_with(rewrites text) RETURNS bigint LANGUAGE sql AS $$
+	SELECT setval('calls', 1), rows_of($query$SELECT n FROM moments JOIN plain
+		ON nextval('calls') > 0 AND snowflake_to_timestamp(id) = at OR snowflake_to_timestamp(id) = at + '1 hour'$query$, rewrites);
+	SELECT currval('calls')
+$$;
+SELECT is(calls_with('on'), calls_with('off'), 'a volatile call in a join on time is made as often as before');
+SET LOCAL snowflake.enable_id_ranges = on;
+
+SELECT is(max(snowflake_to_timestamp(id, epoch)), (SELECT snowflake_to_timestamp(max(id), 'discord') FROM plain),
+		  'the last time is right where another table gives each row its format')
+FROM plain, unnest('{twitter, discord, twitter}'::text[]) AS epoch;
+
+CREATE ROLE regress_clerk;
+GRANT SELECT ON plain TO regress_clerk;
+REVOKE EXECUTE ON FUNCTION max(timestamptz), min(bigint) FROM PUBLIC;
+SET LOCAL ROLE regress_clerk;
+SELECT matches(outcome('SELECT max(snowflake_to_timestamp(id)) FROM plain'), '^42501', 'revoking an aggregate is not bypassed');
+SELECT is(outcome('SELECT min(snowflake_to_timestamp(id)) FROM plain'), 'ok', 'and revoking its twin costs the index, not the query');
+RESET ROLE;
 
 SELECT * FROM finish();
 ROLLBACK;
