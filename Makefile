@@ -6,9 +6,11 @@ PGFILEDESC = "snowflake - 64-bit, time-ordered primary keys"
 here := $(dir $(firstword $(MAKEFILE_LIST)))
 OBJS = $(patsubst $(here)%.c,%.o,$(sort $(wildcard $(here)src/*.c $(here)src/*/*.c)))
 
-# The scripts of earlier releases are committed, and never change.  Today's are built from src/sql/.
-DATA = snowflake--1.0.sql snowflake--1.0--1.1.sql
-DATA_built = snowflake--1.2.sql snowflake--1.1--1.2.sql
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'$$/\1/p" $(here)snowflake.control)
+
+# The script of 1.0 never changes.  Today's are built from src/sql/, with an update straight from each older version.
+DATA = snowflake--1.0.sql snowflake--1.1.control
+DATA_built = $(patsubst %,snowflake--%$(EXTVERSION).sql,1.0-- 1.1-- 1.2--) snowflake--$(EXTVERSION).sql
 SCRIPTS_built = snowflake_check_fleet
 
 REGRESS = $(basename $(notdir $(sort $(wildcard $(here)sql/*.sql))))
@@ -36,15 +38,20 @@ $(shell mkdir -p $(dir $(OBJS)))
 
 # Support functions and types have to exist before the functions that name them.
 SQL = $(srcdir)/src/sql
-PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once end)
+PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once installer_rights end)
 DEFINITIONS = $(SQL)/native/planner.sql $(filter-out $(PLACED),$(sort $(wildcard $(SQL)/native/*.sql))) \
 	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql)) $(SQL)/tools/end.sql
 JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 
-snowflake--1.2.sql: $(SQL)/native/begin.sql $(DEFINITIONS) $(SQL)/native/once.sql $(SQL)/native/end.sql
+snowflake--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(DEFINITIONS) \
+	$(SQL)/native/once.sql $(SQL)/native/installer_rights.sql $(SQL)/native/end.sql
 	$(JOIN_SQL)
 
-snowflake--%--1.2.sql: $(SQL)/native/begin.sql $(SQL)/updates/%--1.2.sql $(DEFINITIONS) $(SQL)/native/end.sql
+snowflake--1.0--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) \
+	$(SQL)/updates/1.0.sql $(SQL)/native/installer_rights.sql $(SQL)/native/end.sql
+	$(JOIN_SQL)
+
+snowflake--%--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) $(SQL)/native/end.sql
 	$(JOIN_SQL)
 
 # A folder changes when a file leaves it.

@@ -64,8 +64,7 @@ SELECT format('| %s | %s |', title, result) FROM (VALUES
 
 SELECT E'\n| The SQL edition | Median (lowest to highest) |\n|---|---|';
 SELECT format('| %s | %s |', title, result) FROM (VALUES
-	('A connection''s first ID, time to release 1.1''s', ratio('first', 'current', 'released')),
-	('The same, in ms', round(median('first', 'current'), 1)::text),
+	('A connection''s first ID, in ms', round(median('first', 'sql'), 1)::text),
 	('A row with 500,000 deferred checks waiting, time to one with 1,000', ratio('deferred', '500000', '1000')),
 	('An insert with a generated column on a preset, time to plain arithmetic''s', ratio('generated', 'decoded', 'shifted'))
 ) AS lines (title, result);

@@ -14,7 +14,6 @@
 #include "settings/node.h"
 #include "settings/settings.h"
 #include "storage/sequences.h"
-#include "update_guard.h"
 
 PG_MODULE_MAGIC;
 
@@ -29,5 +28,4 @@ _PG_init(void)
 	sequences_init();
 	shared_memory_reserve();
 	planner_install_hooks();
-	update_guard_install_hook();
 }

@@ -85,7 +85,7 @@ copy_postgres() {
 	chmod -R u+w "$stage"
 
 	# A release that is installed on this machine must not stand in for this one.
-	rm -f "$stage$("$1" --sharedir)"/extension/snowflake{.control,--*.sql}
+	rm -f "$stage$("$1" --sharedir)"/extension/snowflake{.control,--*}
 
 	# Not so conda's, which has its prefix written into each program, with
 	# padding after it for a longer one.

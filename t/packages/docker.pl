@@ -15,7 +15,7 @@ my (undef, @arguments) = @{ decode_json(($dockerfile =~ /^CMD (.*)/m)[0]) };
 
 system_or_bail('sh', '-c', "mkdir $directory/source && tar --exclude=tmp_check --exclude=node_modules -cf - . | tar -C $directory/source -xf -");
 command_ok([ 'sh', '-ec', "cd $directory/source && " . $build =~ s{make}{make PG_CONFIG=$ENV{PG_CONFIG}}gr =~ s{/staged}{$directory/staged}r ], 'the build runs');
-command_like([ 'find', "$directory/staged", '-name', $_ ], qr/\S/, "and stages $_") for qw(snowflake.so snowflake.control snowflake--1.0--1.1.sql snowflake--1.1--1.2.sql snowflake--1.2.sql);
+command_like([ 'find', "$directory/staged", '-name', $_ ], qr/\S/, "and stages $_") for qw(snowflake.so snowflake.control snowflake--1.1.control snowflake--1.2--1.3.sql snowflake--1.3.sql);
 
 my ($guard) = $dockerfile =~ /^RUN (.*)/m;
 command_fails_like([ 'sh', '-c', "PATH=$directory; $guard" ], qr/-alpine images are not served/, 'an image without apt is refused first');

@@ -55,7 +55,7 @@ install_ok('elsewhere', sub { run_ok("$directory/build", @make, '-f', "$director
 append_to_file("$directory/clone/src/sql/tools/partitions/public.sql", "COMMENT ON FUNCTION \@extschema\@.snowflake_partitions IS 'edited';\n");
 install_ok('edited', sub { run_ok("$directory/clone", @make, "DESTDIR=$ENV{STAGE}", 'install') });
 my $comment = "SELECT obj_description('snowflake_partitions'::regproc)";
-is($node->sql("$comment; DROP EXTENSION snowflake CASCADE; CREATE EXTENSION snowflake VERSION '1.1'; ALTER EXTENSION snowflake UPDATE; $comment", 'edited'),
+is($node->sql("$comment; DROP EXTENSION snowflake CASCADE; CREATE EXTENSION snowflake VERSION '1.0'; ALTER EXTENSION snowflake UPDATE; $comment", 'edited'),
 	"edited\nedited", 'an edit under src/sql/ reaches both scripts');
 run_ok("$directory/clone", qw(git checkout -q .));
 command_like([ qw(git -C), "$directory/clone", qw(status --porcelain --branch) ], qr/\A##.*\n\z/, 'and git ignores all that is built');

@@ -146,7 +146,7 @@ like($node->complaint('SET ROLE app; CREATE FUNCTION snowflake_internal_seal(big
 	qr/42501: snowflake_internal_seal belongs to another role/, "and a schema with another role's function of its name");
 my $count = "SELECT count(*) FILTER (WHERE proname ~ '^snowflake_'), to_regnamespace('snowflake_private') FROM pg_proc";
 my $core = new_database('core', script('--core') . 'SELECT snowflake_setup(1)');
-is($node->sql("SELECT snowflake_id() > 0, snowflake_version(), to_regproc('snowflake_convert'), to_regnamespace('snowflake_private')", $core), 't|1.2||',
+is($node->sql("SELECT snowflake_id() > 0, snowflake_version(), to_regproc('snowflake_convert'), to_regnamespace('snowflake_private')", $core), 't|1.3||',
 	'--core issues IDs, and has no tools');
 $node->sql(as_owner(script() . script('--core')), $core);
 is($node->sql('SELECT count(*) FROM snowflake_convert_tables_plan()', $core), 0, 'they can be added, and --core then leaves them');

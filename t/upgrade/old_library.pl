@@ -5,13 +5,13 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Load qw(start_load stop_loads);
 use Snowflake::Node;
+use Snowflake::Releases qw(releases);
 use Snowflake::Session qw(answer);
 use Test::More;
 
 use File::Basename qw(dirname);
 
-my $releases = $ENV{RELEASES} or plan(skip_all => 'the releases are built from their commits, and there is no git history here');
-plan skip_all => 'releases 1.0 and 1.1 do not compile for this PostgreSQL' unless -d "$releases/1.1/stage";
+my $releases = $ENV{RELEASES};
 my $bindir = (run_command([qw(pg_config --bindir)]))[0] =~ s/^\Q$ENV{STAGE}\E//r;
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake'";
 my $rows = 'SELECT * FROM dated ORDER BY id LIMIT 100';
@@ -42,17 +42,8 @@ sub upgrade_ok
 	is($node->status('started_at'), $started_at, 'and a new one shares its memory');
 	await_both($node);
 
-	is($node->sql("ALTER EXTENSION snowflake UPDATE; $version"), '1.2', 'the catalog is updated under load');
+	is($node->sql("ALTER EXTENSION snowflake UPDATE; $version"), '1.3', 'the catalog is updated under load');
 	await_both($node);
-	is(answer($old, <<'SQL'), "t|t\n5\n1", 'the old library serves the new catalog, and its tools');
-SELECT problem IS NULL, (SELECT count(*) > 0 FROM dated WHERE snowflake_to_timestamp > now() - interval '1h') FROM snowflake_status;
-CREATE TABLE legacy (id serial PRIMARY KEY);
-SELECT count(*) FROM snowflake_convert_tables();
-CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
-SELECT count(*) FROM snowflake_create_partitions('events', '2030-01-01', '2030-01-02', '1 day');
-SQL
-	my $condition = $release eq '1.0' ? 'snowflake_to_timestamp > now()' : 'snowflake_to_timestamp::date > current_date';
-	like(answer($old, "SET enable_seqscan = off; EXPLAIN SELECT id FROM dated WHERE $condition"), qr/Index Cond: .*id >=/, 'and still finds its helpers');
 
 	is(stop_loads($node, @loads), q{}, 'no insert failed or repeated an ID');
 	is($node->sql('SELECT count(*) FROM (SELECT id <= lag(id) OVER (PARTITION BY client ORDER BY n) AS descent FROM orders) o WHERE descent'),
@@ -67,8 +58,29 @@ SQL
 	return;
 }
 
-for my $release (qw(1.0 1.1))
+# The update from 1.0 to 1.1 would make its caller a superuser, and installing from source does not remove it.
+sub old_update_is_closed
 {
+	my ($node) = @_;
+
+	$node->sql('CREATE ROLE owner; CREATE DATABASE owned OWNER owner');
+	$node->sql("SET ROLE owner; CREATE EXTENSION snowflake VERSION '1.0'", 'owned');
+	like($node->complaint("SET ROLE owner; $_", 'owned'), qr/42501: permission denied to \w+ extension/, "a database's owner may not $_")
+	  for map { ("ALTER EXTENSION snowflake UPDATE TO '$_'") } qw(1.1 1.2);
+	like($node->complaint("BEGIN; SET ROLE owner; DROP EXTENSION snowflake; CREATE EXTENSION snowflake VERSION '1.1'", 'owned'),
+		qr/42501: permission denied to \w+ extension/, 'nor create that version');
+	is($node->sql("SET ROLE owner; ALTER EXTENSION snowflake UPDATE; $version", 'owned'), '1.3', 'but may update past it');
+	return;
+}
+
+for my $release (releases())
+{
+	if (!-d "$releases/$release/stage")
+	{
+		SKIP: { skip "release $release does not compile for this PostgreSQL", 1 }
+		next;
+	}
+
 	# Sixteen IDs a tick, so that both libraries compete for each.
 	my $node = Snowflake::Node->create("old_$release", install_path => "$releases/$release/stage" . dirname($bindir), clock => '+1h');
 	$node->sql(<<'SQL');
@@ -84,11 +96,12 @@ SQL
 	my $expected = $node->sql($rows);
 	my ($dump) = run_command([ 'pg_dump', $node->connstr('postgres') ]);
 	upgrade_ok($node, $release);
+	old_update_is_closed($node) if $release eq '1.2';
 	$node->stop;
 
 	my $new = Snowflake::Node->create("new_$release", empty => 1);
 	$new->sql($dump);
-	is($new->sql($version), '1.2', "a dump of $release restores as 1.2");
+	is($new->sql($version), '1.3', "a dump of $release restores as 1.3");
 	is($new->sql($rows), $expected, 'with the same IDs, times and codes');
 	like($new->refusal, qr/55P03/, 'and with its mark');
 	$new->set_clock('+2h');

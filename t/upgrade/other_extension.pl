@@ -20,6 +20,6 @@ SQL
 like($node->complaint("SELECT snowflake.nextval('pg_class')"), qr/55000: .*does not belong.*pgEdge/s, "a call through pgEdge's catalog names the cause");
 like($node->complaint("UPDATE pg_extension SET extversion = '$_' WHERE oid = 99999; ALTER EXTENSION snowflake UPDATE"),
 	qr/55000: .*does not belong.*pgEdge/s, "and so does an update of its version $_")
-  for qw(1.0 1.1);
+  for qw(1.0 1.1 1.2);
 
 done_testing();

@@ -12,17 +12,17 @@ my $old = Snowflake::Node->create(
 	clock => '+1h',
 	conf => "snowflake.epoch = 'discord'",
 	install_path => $ENV{OLD_INSTALL} || undef);
+my @releases = ('1.0', $ENV{RELEASES} ? qw(1.1 1.2) : ());
 my %installs = (
 	current => 'CREATE EXTENSION snowflake',
-	v1_0 => "CREATE EXTENSION snowflake VERSION '1.0'",
-	v1_1 => "CREATE EXTENSION snowflake VERSION '1.1'",
+	(map { ("v$_" => "CREATE EXTENSION snowflake VERSION '$_'") } @releases),
 	$old->pg_version >= 15 ? (sql => (run_command(['scripts/sql-edition']))[0] . "SELECT snowflake_setup(7, 'discord')") : ());
 my $row = 'SELECT id, snowflake_to_timestamp(id) FROM t';
 my (%expected, %before);
 
 for my $database (sort keys %installs)
 {
-	$old->sql("CREATE DATABASE $database");
+	$old->sql(qq{CREATE DATABASE "$database"});
 	$old->sql("$installs{$database}; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval()); INSERT INTO t DEFAULT VALUES", $database);
 	$expected{$database} = $old->sql($row, $database);
 	$before{$database} = $old->id($database);
@@ -54,7 +54,7 @@ for my $database (sort keys %installs)
 	is($new->sql($row, $database), $expected{$database}, "$database: old IDs decode as before, with no epoch set");
 	like($new->refusal($database), qr/55P03/, "$database: a clock behind is refused");
 }
-is($new->sql('ALTER EXTENSION snowflake UPDATE; SELECT snowflake_version()', $_), '1.2', "$_ is updated") for qw(v1_0 v1_1);
+is($new->sql('ALTER EXTENSION snowflake UPDATE; SELECT snowflake_version()', "v$_"), '1.3', "$_ is updated") for @releases;
 $new->set_clock('+1h');
 cmp_ok($new->id($_), '>', $before{$_}, "$_: new IDs are greater") for sort keys %installs;
 is($new->status('node_id', 'sql'), 7, 'the SQL edition keeps its node ID') if $installs{sql};

@@ -12,7 +12,7 @@ $node->sql('CREATE ROLE owner; CREATE ROLE app');
 # For each way in: what comes before, the step that makes the schema, and how many functions users may then see.
 my %ways = (
 	extension => [ q{}, 'CREATE EXTENSION snowflake;', 60 ],
-	update => [ "CREATE EXTENSION snowflake VERSION '1.1';", 'ALTER EXTENSION snowflake UPDATE;', 60 ]);
+	update => [ "CREATE EXTENSION snowflake VERSION '1.0';", 'ALTER EXTENSION snowflake UPDATE;', 60 ]);
 $ways{sql} = [ q{}, (run_command(['scripts/sql-edition']))[0] . "\n", 95 ] if $node->pg_version >= 15;
 
 my $databases = 0;
@@ -65,7 +65,7 @@ like($node->complaint('CREATE SCHEMA snowflake_private; CREATE EXTENSION snowfla
 
 SKIP:
 {
-	skip 'the SQL edition needs PostgreSQL 15', 4 unless $ways{sql};
+	skip 'the SQL edition needs PostgreSQL 15', 8 unless $ways{sql};
 	my $install = $ways{sql}[1];
 	my $convert = 'SELECT snowflake_setup(1); CREATE TABLE t (id serial PRIMARY KEY); SELECT count(*) FROM snowflake_convert_tables()';
 
@@ -80,6 +80,20 @@ SKIP:
 	my ($remedy) = $node->complaint("SET ROLE app; $install", 'lodging') =~ /42501: .*HINT: [^\n]* run ([^\n]*)\.$/ms;
 	is($remedy, 'CREATE SCHEMA snowflake_private AUTHORIZATION app', 'a role that may create no schema is told what to ask for');
 	is($node->sql("$remedy; SET ROLE app; $install $install $convert", 'lodging'), "\n5", 'and can then install and upgrade');
+
+	my $count = 'SELECT count(*) FROM snowflake_convert_tables_plan()';
+	my $dump_of = sub { (run_command([ 'pg_dump', @_, $node->connstr($database) ]))[0] =~ s/^CREATE SCHEMA public;//mr . "\n;RESET search_path;" };
+	$node->sql("CREATE DATABASE $_ OWNER owner") for qw(partial ungranted moving);
+	$node->sql($dump_of->(qw(-n public)) . 'SELECT snowflake_setup(7)', 'partial');
+	is($node->sql('INSERT INTO t DEFAULT VALUES RETURNING id >> 12 & 1023', 'partial'), 7, "a dump of the users' schema alone restores, and takes inserts");
+	is($node->sql("SET ROLE owner; $install $count", 'partial'), 0, 'and the installer gives it the helpers back');
+
+	$node->sql("SET ROLE owner; ALTER DEFAULT PRIVILEGES GRANT CREATE ON SCHEMAS TO app;\n" . $dump_of->(qw(-x -O)) . 'SELECT snowflake_setup(8)', 'ungranted');
+	is($node->sql($rights, 'ungranted'), 't|f|t|f', "after a restore without privileges, the setup gives the helpers' schema its own");
+
+	$node->sql((run_command([qw(scripts/sql-edition --core)]))[0] . 'CREATE SCHEMA snowflake_private AUTHORIZATION app', 'moving');
+	like($node->complaint((run_command([qw(scripts/sql-edition --to-extension)]))[0], 'moving'), qr/42P06: .*belongs to app/s,
+		"the move to the extension leaves another role's schema of that name alone");
 }
 
 done_testing();

@@ -1,43 +1,32 @@
-# From the SQL edition of release 1.1: an upgrade under inserts, its dumps, and the move to the extension.
+# From the SQL edition of each earlier release: an upgrade under inserts, its dumps, and the move to the extension.
 use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Catalog qw(catalog_of);
-use Snowflake::Load qw(start_load stop_loads);
+use Snowflake::Client;
 use Snowflake::Node;
+use Snowflake::Releases qw(sql_edition_of sql_releases);
 use Snowflake::Scripts qw(on_every);
-use Snowflake::Session qw(answer begin_query);
+use Snowflake::Session qw(answer);
 use Snowflake::SqlEdition qw(as_owner script);
 use Test::More;
 
-my $releases = $ENV{RELEASES} or plan(skip_all => 'release 1.1 comes from its commit, and there is no git history here');
-my ($old_script) = run_command(["$releases/1.1/tree/scripts/sql-edition"]);
-
-my $node = Snowflake::Node->create('main', empty => 1, real_clock => 1, node_id => 9);
-$node->sql('CREATE ROLE owner; CREATE ROLE app; ALTER DATABASE postgres OWNER TO owner');
-$node->sql("CREATE DATABASE $_ OWNER owner") for qw(fresh restored restored_schema ungranted moved native overlap margin converted);
-$node->sql(as_owner(script()), 'fresh');
-$node->sql('CREATE EXTENSION snowflake', 'native');
-$node->sql(as_owner("$old_script\n"), $_) for qw(postgres moved);
-$node->sql(as_owner(<<'SQL'));
+my $directory = PostgreSQL::Test::Utils::tempdir();
+my $rows = 'SELECT *, snowflake_to_timestamp(id) FROM orders ORDER BY id LIMIT 100';
+my $node_id = 'SELECT (snowflake_decode(snowflake_id())).node_id';
+my $schema = <<'SQL';
 SELECT snowflake_setup(5, 'discord');
 CREATE EXTENSION pgcrypto;
 CREATE TABLE orders (
-	id bigint PRIMARY KEY DEFAULT snowflake_id(), client text,
+	id bigint PRIMARY KEY DEFAULT snowflake_id(),
 	made timestamptz GENERATED ALWAYS AS (snowflake_to_timestamp(id, 'discord')) STORED,
 	code text GENERATED ALWAYS AS (snowflake_to_code(id, sha256('key'))) STORED);
 CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
 CREATE VIEW spans AS SELECT * FROM snowflake_partitions('events');
 CREATE VIEW plans AS SELECT * FROM snowflake_convert_tables_plan();
-INSERT INTO orders (client) SELECT 'first' FROM generate_series(1, 100);
+INSERT INTO orders SELECT FROM generate_series(1, 100);
 SQL
-my $rows = 'SELECT *, snowflake_to_timestamp(id) FROM orders ORDER BY id LIMIT 100';
-my $expected = $node->sql($rows);
-my ($dump) = run_command([ 'pg_dump', $node->connstr('postgres') ]);
-my ($data) = run_command([ qw(pg_dump --data-only), $node->connstr('postgres') ]);
-my $node_id = 'SELECT (snowflake_decode(snowflake_id())).node_id';
-
 my $tools = <<'SQL';
 BEGIN;
 CREATE TABLE legacy (id serial PRIMARY KEY);
@@ -46,88 +35,112 @@ SELECT count(*), (SELECT count(*) FROM snowflake_convert('legacy')) FROM spans;
 ROLLBACK;
 SQL
 my $tools_work = "t|2\n2|5";
-my $open = $node->session;
-answer($open, $tools);
+my $grants = 'REVOKE EXECUTE ON FUNCTION snowflake_json_safe, snowflake_convert FROM PUBLIC; GRANT EXECUTE ON FUNCTION snowflake_convert TO app;';
 
-my @loads = map { start_load($node, "client $_") } 1 .. 3;
-for my $what ('the upgrade', 'running it again')
+sub dump_of
 {
-	is($node->complaint(as_owner(script())), q{}, "$what is quiet");
-	my $highest = $node->sql('SELECT max(id) FROM orders');
-	$node->await("SELECT count(DISTINCT client) = 3 FROM orders WHERE id > $highest");
-	is(answer($open, $tools), $tools_work, 'and the tools work in a connection that had used the old ones');
+	my ($node, @options) = @_;
+
+	return (run_command([ 'pg_dump', @options, $node->connstr('postgres') ]))[0];
 }
-is(stop_loads($node, @loads), q{}, 'no insert failed or repeated an ID');
-$open->quit;
-is($node->sql('SELECT array_agg(DISTINCT node_id) FROM orders, snowflake_decode(id)'), '{5}', 'the node stays');
-is_deeply((map { [ grep { !/^RETURN .*::public.snowflake_internal_node$/ } @{ catalog_of($node, $_) } ] } qw(postgres fresh)),
-	'and the catalog is that of a fresh install, but for the node');
 
-$node->sql('TRUNCATE orders');
-$node->sql($data);
-is($node->sql("$rows; $node_id"), "$expected\n5", 'a data-only dump of 1.1 restores into it');
+# Three clients insert while the upgrade runs.  The table takes duplicates, so that a repeat is not taken for a failure.
+sub upgrade_under_inserts
+{
+	my ($node, $release) = @_;
+	my $script = "$directory/$release.sql";
 
-# A call of 1.1 waits at its lock while the upgrade commits, and goes on in 1.1's code beside calls of 1.2.
-my ($upgrader, @callers) = map { $node->session('overlap') } 1 .. 4;
-my $bulk = 'INSERT INTO issued SELECT snowflake_id() FROM generate_series(1, 30000)';
-$node->sql(as_owner("$old_script; SELECT snowflake_setup(3); CREATE TABLE issued (id bigint)"), 'overlap');
-my $old_snapshot = $node->session('overlap');
-answer($old_snapshot, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
-my $file = PostgreSQL::Test::Utils::tempdir() . '/upgrade.sql';
-append_to_file($file, script());
-answer($upgrader, "SET ROLE owner; BEGIN; \\i $file\n");
-begin_query($_, $bulk) for @callers[ 0, 1 ];
-$node->await_waiters(2, 'Lock');
-answer($upgrader, 'COMMIT');
-begin_query($callers[2], $bulk);
-is(join(q{}, map { answer($_) } @callers) . $node->sql('SELECT count(DISTINCT id), min(id >> 12 & 1023), max(id >> 12 & 1023) FROM issued', 'overlap'),
-	'90000|3|3', 'old and new calls overlap with no repeat');
-$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '0.5s'))", 'overlap');
-like(answer($old_snapshot, 'INSERT INTO issued VALUES (snowflake_id()) RETURNING id'), qr/\A\d+\z/, 'a transaction that is older than the upgrade can wait for an ID');
-$_->quit for $upgrader, $old_snapshot, @callers;
+	$node->sql(as_owner('CREATE TABLE issued (id bigint DEFAULT snowflake_id(), client integer DEFAULT pg_backend_pid())'));
+	append_to_file($script, <<'SQL' x 10_000);
+INSERT INTO issued SELECT FROM generate_series(1, 200);
+SELECT to_regclass('stop') IS NOT NULL AS stops, pg_sleep(0.02) \gset
+\if :stops
+	\q
+\endif
+SQL
+	my @clients = map { Snowflake::Client->start(connstr => $node->connstr('postgres'), script => $script, log => "$script.$_") } 1 .. 3;
 
-$node->sql(as_owner("$old_script; SELECT snowflake_setup(3, 'discord'); SELECT snowflake_id();" . on_every(sequence => 'SELECT nextval(%L)') . script()), 'margin');
-like($node->refusal('margin'), qr/55000: .*no node ID/, 'a token that a script has moved gives no node ID');
-is($node->sql("SELECT snowflake_setup(3); $node_id, snowflake_to_timestamp(0)::date", 'margin'), "\n3|2015-01-01", 'and a setup finds the format');
+	$node->await('SELECT count(DISTINCT client) = 3 FROM issued');
+	is($node->complaint(as_owner(script())), q{}, "$release: the upgrade is quiet");
+	my $highest = $node->sql('SELECT max(id) FROM issued');
+	$node->await("SELECT count(DISTINCT client) = 3 FROM issued WHERE id > $highest");
+	$node->sql('CREATE TABLE stop ()');
+	is(scalar(grep { @{ ($_->finish)[1] } > 1 } @clients), 0, 'no client fails more than once');
+	is($node->sql('SELECT count(*) - count(DISTINCT id), array_agg(DISTINCT id >> 12 & 1023) FROM issued; DROP TABLE issued'), '0|{5}',
+		'no ID repeats, and the node stays');
+	return;
+}
 
-$node->sql(as_owner(<<"SQL" . script()), 'converted');
-$old_script;
+for my $release (sql_releases())
+{
+	my $old_script = sql_edition_of($release);
+	my $node = Snowflake::Node->create("from_$release", empty => 1, real_clock => 1, node_id => 9);
+
+	$node->sql('CREATE ROLE owner; CREATE ROLE app; ALTER DATABASE postgres OWNER TO owner');
+	$node->sql("CREATE DATABASE $_ OWNER owner") for qw(fresh restored moved native converted);
+	$node->sql(as_owner(script() . $grants), 'fresh');
+	$node->sql('CREATE EXTENSION snowflake', 'native');
+	$node->sql(as_owner($old_script), 'moved');
+	$node->sql(as_owner("$old_script $schema $grants"));
+	my $expected = $node->sql($rows);
+	my $dump = dump_of($node);
+	my $data = dump_of($node, '--data-only');
+	my ($open, $old_snapshot) = map { $node->session } 1, 2;
+
+	like($node->complaint(as_owner(script('--core'))), qr/55000: .*HINT: .*without --core/s, "$release: --core does not leave its tools behind");
+	$node->sql(as_owner('BEGIN;' . script() . 'SELECT snowflake_id(); ROLLBACK'));
+	is($node->sql($node_id), 5, 'it goes on after an upgrade that took an ID and was rolled back');
+
+	answer($open, $tools);
+	answer($old_snapshot, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	upgrade_under_inserts($node, $release);
+	is_deeply((map { [ grep { !/^RETURN .*::public.snowflake_internal_node$/ } @{ catalog_of($node, $_) } ] } qw(postgres fresh)),
+		'the catalog is that of a fresh install with the same grants, but for the node');
+	is($node->sql($rows), $expected, 'IDs, times and codes stay');
+	is(answer($open, $tools), $tools_work, 'the tools work in a connection that had used the old ones');
+	$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '0.5s'))");
+	is(answer($old_snapshot, $node_id), 5, 'a transaction that is older than the upgrade can wait for an ID');
+	$_->quit for $open, $old_snapshot;
+
+	$node->sql('TRUNCATE orders');
+	$node->sql($data);
+	is($node->sql("$rows; $node_id"), "$expected\n5", 'its data-only dump restores into the upgraded database');
+
+	$node->sql($dump, 'restored');
+	$node->sql(as_owner(script() . 'SELECT snowflake_setup(6)'), 'restored');
+	is($node->sql("$rows; $tools", 'restored'), "$expected\n$tools_work", 'its whole dump restores with its grants, and is upgraded');
+
+	$node->sql(as_owner(<<"SQL" . script()), 'converted');
+$old_script
 SELECT snowflake_setup(4);
 CREATE TABLE issues (id serial PRIMARY KEY, author_id integer);
-SELECT snowflake_convert_tables();
+CREATE TABLE labels (id integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY);
+INSERT INTO labels SELECT FROM generate_series(1, 5);
+DELETE FROM labels WHERE id > 2;
+SELECT snowflake_convert_tables(force => true);
 INSERT INTO issues DEFAULT VALUES;
 SQL
-is($node->sql('SELECT kind, object FROM snowflake_convert_tables_plan()', 'converted'), 'risk|public.issues.author_id', 'the audit finds what a conversion of 1.1 missed');
-$node->sql(as_owner('SELECT snowflake_revert_tables();' . script('--uninstall')), 'converted');
-is($node->sql("INSERT INTO issues DEFAULT VALUES; SELECT max(id) = lastval(), pg_get_serial_sequence('issues', 'id') FROM issues", 'converted'),
-	't|public.issues_id_seq', 'and a revert takes up the sequence that it left');
+	is($node->sql('SELECT kind, object FROM snowflake_convert_tables_plan()', 'converted'), 'risk|public.issues.author_id', 'the audit finds what its conversion left');
+	$node->sql(as_owner('SELECT snowflake_revert_tables();' . script('--uninstall')), 'converted');
+	is($node->sql("INSERT INTO issues DEFAULT VALUES; SELECT max(id) = lastval(), pg_get_serial_sequence('issues', 'id') FROM issues", 'converted'),
+		't|public.issues_id_seq', 'and a revert takes up the sequence that it kept');
 
-$node->sql($dump, 'restored');
-$node->sql(as_owner(script() . 'SELECT snowflake_setup(6)'), 'restored');
-is($node->sql("$rows; $tools", 'restored'), "$expected\n$tools_work", 'a dump of 1.1 restores, and is upgraded');
+	for my $case ([ 'moved', "$release moves straight" ], [ 'postgres', 'an upgraded database moves' ])
+	{
+		$node->sql(script('--to-extension') . $grants, $case->[0]);
+		$node->sql($grants, 'native');
+		is_deeply(catalog_of($node, $case->[0]), catalog_of($node, 'native'), "$case->[1] to the extension, and has its catalog");
+	}
+	is($node->sql("$rows; $tools"), "$expected\n$tools_work", 'where its rows and the tools work');
 
-($dump) = run_command([ qw(pg_dump -n public), $node->connstr('postgres') ]);
-$node->sql(as_owner('CREATE EXTENSION pgcrypto'), 'restored_schema');
-$node->sql($dump =~ s/^CREATE SCHEMA public;//mr, 'restored_schema');
-$node->sql(as_owner('SELECT snowflake_setup(7); INSERT INTO orders DEFAULT VALUES'), 'restored_schema');
-is($node->sql($rows, 'restored_schema'), $expected, "a dump of the users' schema alone restores, and takes inserts");
-$node->sql(as_owner(script()), 'restored_schema');
-is($node->sql($tools, 'restored_schema'), $tools_work, 'and the installer gives it the helpers back');
-
-($dump) = run_command([ qw(pg_dump -x -O), $node->connstr('postgres') ]);
-$node->sql(as_owner("ALTER DEFAULT PRIVILEGES GRANT CREATE ON SCHEMAS TO app;\n$dump\n;SELECT public.snowflake_setup(8)"), 'ungranted');
-is($node->sql("SET ROLE app; SELECT count(*), has_schema_privilege('snowflake_private', 'CREATE') FROM snowflake_partitions('events')", 'ungranted'),
-	'0|f', "after a restore without privileges, the setup gives the helpers' schema its own");
-
-$node->sql('CREATE SCHEMA snowflake_private AUTHORIZATION app', 'moved');
-like($node->complaint(script('--to-extension'), 'moved'), qr/42P06: .*belongs to app/s, "the move leaves another role's schema of that name alone");
-$node->sql('DROP SCHEMA snowflake_private', 'moved');
-
-for my $case ([ 'moved', '1.1 moves straight' ], [ 'postgres', 'an upgraded database moves' ])
-{
-	$node->sql(script('--to-extension'), $case->[0]);
-	is_deeply(catalog_of($node, $case->[0]), catalog_of($node, 'native'), "$case->[1] to the extension, and has its catalog");
+	if ($release eq '1.1')
+	{
+		$node->sql('CREATE DATABASE margin OWNER owner');
+		$node->sql(as_owner("$old_script SELECT snowflake_setup(3, 'discord'); SELECT snowflake_id();" . on_every(sequence => 'SELECT nextval(%L)') . script()), 'margin');
+		like($node->refusal('margin'), qr/55000: .*no node ID/, 'a token that a script has moved gives no node ID');
+		is($node->sql("SELECT snowflake_setup(3); $node_id, snowflake_to_timestamp(0)::date", 'margin'), "\n3|2015-01-01", 'and a setup finds the format');
+	}
+	$node->stop;
 }
-is($node->sql("$rows; $tools"), "$expected\n$tools_work", 'where its rows and the tools work');
 
 done_testing();

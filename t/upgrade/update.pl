@@ -4,6 +4,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
+use Snowflake::Releases qw(releases);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', empty => 1);
@@ -62,7 +63,7 @@ SQL
 my $state = 'SELECT ' . join ', ', map { "(SELECT last_value FROM snowflake_state_$_)" } qw(epoch layout token mark);
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake'";
 
-for my $release (qw(1.0 1.1))
+for my $release (releases())
 {
 	$node->restart('fast', '+1h');
 	$node->sql("CREATE DATABASE shop OWNER owner; ALTER DATABASE shop SET snowflake.epoch = 'discord'");
@@ -75,7 +76,7 @@ REVOKE EXECUTE ON FUNCTION "My IDs".snowflake_lastval() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION "My IDs".snowflake_lastval() TO owner;
 SQL
 	my $before = as_owner($state);
-	is(as_owner("ALTER EXTENSION snowflake UPDATE; $version"), '1.2', "an owner who is no superuser updates $release");
+	is(as_owner("ALTER EXTENSION snowflake UPDATE; $version"), '1.3', "an owner who is no superuser updates $release");
 	is(as_owner($state), $before, 'which leaves the record and the mark');
 	is(as_owner("SELECT has_function_privilege('plain', 'snowflake_lastval()', 'EXECUTE')"), 'f', 'and a right that was revoked');
 

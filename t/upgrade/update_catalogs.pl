@@ -6,12 +6,10 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Catalog qw(catalog_of);
 use Snowflake::Manual qw(example);
 use Snowflake::Node;
+use Snowflake::Releases qw(releases);
 use Test::More;
 
-use Digest::SHA qw(sha256_hex);
-
-my %released = reverse split q{ }, slurp_file('test/released.sha256');
-is(sha256_hex(slurp_file($_)), $released{$_}, "$_ is as it was released") for qw(snowflake--1.0.sql snowflake--1.0--1.1.sql);
+is(slurp_file('snowflake--1.0.sql'), slurp_file("$ENV{RELEASES}/1.0/tree/snowflake--1.0.sql"), 'the script of 1.0 is as it was released');
 
 my $node = Snowflake::Node->create('main', empty => 1);
 $node->sql('CREATE ROLE owner LOGIN; CREATE ROLE guest; CREATE ROLE app');
@@ -36,7 +34,7 @@ for my $role (qw(postgres owner guest))
 	my $install = qq{SET ROLE $role; CREATE SCHEMA "My IDs"; CREATE EXTENSION snowflake SCHEMA "My IDs"};
 	my $fresh = database_with($install);
 
-	for my $release (qw(1.0 1.1))
+	for my $release (releases())
 	{
 		my $updated = database_with("$install VERSION '$release'; $update");
 
@@ -46,7 +44,7 @@ for my $role (qw(postgres owner guest))
 }
 
 my $grants = "SELECT has_function_privilege('app', 'snowflake_id()', 'EXECUTE'), has_function_privilege('guest', 'snowflake_id()', 'EXECUTE')";
-for my $release (qw(1.0 1.1))
+for my $release (releases())
 {
 	my $source = database_with(<<"SQL");
 CREATE EXTENSION snowflake VERSION '$release';
@@ -56,17 +54,15 @@ GRANT ALL ON orders TO app;
 GRANT CREATE ON SCHEMA public TO app;
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app;
+SELECT 'GRANT EXECUTE ON ALL ROUTINES IN SCHEMA snowflake_private TO app' WHERE to_regnamespace('snowflake_private') IS NOT NULL \\gexec
 SQL
 	my $directory = PostgreSQL::Test::Utils::tempdir();
 	system_or_bail(qw(pg_dump -Fc -f), "$directory/shop.dump", $node->connstr($source));
 
-	command_checks_all([ qw(pg_restore -d), $node->connstr(database_with('SELECT')), "$directory/shop.dump" ],
-		1, [qr/\A\z/], [qr/snowflake_internal_\w+\(.* does not exist/], "$release: a dump with grants on all functions names helpers that have moved");
-
 	my $target = database_with('SELECT');
 	local $ENV{NEW} = $node->connstr($target);
-	my $recipe = example('docs/backups.md', 'sh', 'Restoring an older dump') =~ s/'1\.1'/'$release'/r;
-	command_checks_all([ qw(sh -ec), "cd $directory\n$recipe" ], 0, [qr/ALTER EXTENSION/], [qr/\A\z/], 'and restores by the migration');
+	my $recipe = example('docs/backups.md', 'sh', 'Restoring an older dump');
+	command_checks_all([ qw(sh -ec), "cd $directory\n$recipe" ], 0, [qr/\A\z/], [qr/\A\z/], "$release: a dump with grants on all functions restores by the migration");
 	is($node->sql(<<"SQL", $target), "t|f\n2\n5", 'with its grants, which let the application insert and convert');
 $grants;
 SET ROLE app;

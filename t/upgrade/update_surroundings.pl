@@ -51,48 +51,44 @@ SELECT count(*) FROM snowflake_partitions('events');
 SELECT has_function_privilege('snowflake_internal_bound(date)', 'EXECUTE');
 SQL
 
-# The extension's owner can add functions to it: under a helper's name, which the script replaces, or under any other.
+# The extension's owner can add functions to it: under a name that the script replaces, or under any other.
 $database = old_database('crowded');
 $node->sql("SET ROLE installer; CREATE FUNCTION snowflake_internal_status(integer) RETURNS integer RETURN 1", $database);
-for my $case ([ '1.1', 'snowflake_internal_base_type(given regtype)' ], [ '1.1', 'snowflake_mine()' ], [ '1.2', 'snowflake_mine()' ])
+for my $function (qw[snowflake_version() snowflake_mine()])
 {
-	my ($version, $function) = @{$case};
-
 	$node->sql(<<"SQL", $database);
 SET ROLE installer;
-CREATE FUNCTION $function RETURNS regtype LANGUAGE sql SECURITY DEFINER AS 'SELECT pg_typeof(1)';
+CREATE FUNCTION $function RETURNS text LANGUAGE sql SECURITY DEFINER AS 'SELECT current_user';
 ALTER EXTENSION snowflake ADD FUNCTION $function;
 SQL
-	like($node->complaint("SET ROLE installer; $update TO '$version'", $database), qr/42501: function .* belongs to.*HINT: .*DROP FUNCTION/s,
-		"the update to $version neither keeps their $function nor gives it to a superuser");
+	like($node->complaint("SET ROLE installer; $update", $database), qr/42501: function .* belongs to.*HINT: .*DROP FUNCTION/s,
+		"the update neither keeps their $function nor gives it to a superuser");
 	$node->sql("SET ROLE installer; ALTER EXTENSION snowflake DROP FUNCTION $function; DROP FUNCTION $function", $database);
-	$node->sql("SET ROLE installer; $update TO '$version'", $database) if $function eq 'snowflake_mine()';
 }
-is($node->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake'", $database), '1.2', 'each runs once the function is out');
+is($node->sql("SET ROLE installer; $update; SELECT snowflake_version()", $database), '1.3', 'and runs once the function is out');
 
-# The script from 1.0 reads a sequence by name.  The schema's owner holds it up at the view, and swaps the schema.
+# The script finds objects by their schema's name.  The schema's owner gives that name to another schema meanwhile.
 $database = old_database('swapped');
 $node->sql('ALTER SCHEMA public OWNER TO installer', $database);
 my ($holder, $updater) = map { $node->session($database) } 1, 2;
-answer($holder, 'SET ROLE installer; BEGIN; TABLE snowflake_status');
-begin_query($updater, "SET deadlock_timeout = '1h'; SET ROLE installer; $update TO '1.1'");
-$node->await_waiters(1, 'Lock');
-my $swap = answer($holder, <<'SQL' . join(q{}, map { "CREATE TYPE snowflake_internal_$_ AS ();" } qw(holder dependent finding line)) . 'COMMIT');
-SET LOCAL lock_timeout = '50ms';
+answer($holder, <<'SQL');
+SET ROLE installer; BEGIN;
 ALTER SCHEMA public RENAME TO was;
 CREATE SCHEMA public;
-CREATE FUNCTION snowflake_nextval() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RAISE 'ran as %', current_user; END $$;
-CREATE VIEW snowflake_state_layout AS SELECT snowflake_nextval() AS last_value;
+CREATE FUNCTION snowflake_internal_status() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RAISE 'ran as %', current_user; END $$;
+CREATE VIEW snowflake_state_layout AS SELECT snowflake_internal_status() AS last_value;
 SQL
+begin_query($updater, "SET ROLE installer; $update");
+$node->await_waiters(1, 'Lock');
+answer($holder, 'COMMIT');
 
-# The minor releases of November 2026 make the rename wait.
-like(answer($updater), $swap =~ /55P03/ ? qr/\A\z/ : qr/55006: .*schema .* was renamed.*HINT: /s,
-	'an update whose schema is swapped meanwhile runs nothing from the new one');
+# From the minor releases of November 2026 on, the update waits before it reads the schema's name.
+like(answer($updater), qr/\A\z|55006: .*schema .* was renamed.*HINT: /s, 'an update whose schema is swapped meanwhile runs nothing from the new one');
 $_->quit for $holder, $updater;
 
 $database = old_database('pinned');
 ($holder, $updater) = map { $node->session($database) } 1, 2;
-answer($updater, "SET ROLE installer; BEGIN; $update TO '1.1'");
+answer($updater, "SET ROLE installer; BEGIN; $update");
 like(answer($holder, "SET lock_timeout = '50ms'; ALTER SCHEMA public RENAME TO was"), qr/55P03/, 'and past that check, the schema keeps its name');
 $_->quit for $holder, $updater;
 

@@ -4,3 +4,8 @@
 --
 -- The extension is trusted, so this runs as a superuser in a schema where others may have created objects.  Every
 -- call here either matches its function's argument types exactly, or is resolved under a fixed search_path.
+
+-- For end.sql, which opens only the new helpers to everyone.
+SELECT pg_catalog.set_config('snowflake_install.old_functions',
+							 coalesce(pg_catalog.array_agg(oid), '{}')::pg_catalog.text, true)
+FROM pg_catalog.pg_proc WHERE proname OPERATOR(pg_catalog.~) '^snowflake_internal_';

@@ -25,11 +25,7 @@ DO $$
 DECLARE
 	no_record CONSTANT bigint := 1::bigint << 32;
 	no_epoch CONSTANT bigint := 1::bigint << 48;
-	installer CONSTANT regrole := (SELECT extowner FROM pg_extension WHERE extname = 'snowflake');
-	this_database CONSTANT oid := (SELECT oid FROM pg_database WHERE datname = current_database());
 	state regclass;
-	as_installed aclitem[];
-	helper regprocedure;
 BEGIN
 	PERFORM setval('@extschema@.snowflake_state_epoch', no_epoch);
 	PERFORM setval('@extschema@.snowflake_state_layout', no_record);
@@ -41,23 +37,5 @@ BEGIN
 		PERFORM pg_extension_config_dump(state, '');
 		EXECUTE format('GRANT SELECT ON SEQUENCE %s TO PUBLIC', state);
 		EXECUTE format('GRANT UPDATE ON SEQUENCE %s TO pg_database_owner', state);
-		CONTINUE WHEN has_sequence_privilege(installer, state, 'UPDATE');
-
-		-- A GRANT here is recorded as the extension's own.  Before 17, dropping the role would then break every
-		-- later dump, so that is undone.
-		SELECT initprivs INTO as_installed FROM pg_init_privs WHERE (classoid, objoid) = ('pg_class'::regclass, state);
-		EXECUTE format('GRANT UPDATE ON SEQUENCE %s TO %s', state, installer);
-		UPDATE pg_init_privs SET initprivs = as_installed WHERE (classoid, objoid) = ('pg_class'::regclass, state);
-		DELETE FROM pg_shdepend
-		WHERE (dbid, classid, objid, deptype) = (this_database, 'pg_class'::regclass, state, 'i');
-	END LOOP;
-
-	-- Whoever may call a function must be able to call its helpers, whatever the default privileges are.
-	FOR helper IN
-		SELECT p.oid FROM pg_proc p JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = (p.tableoid, p.oid, 'e')
-		WHERE d.refobjid = (SELECT oid FROM pg_extension WHERE extname = 'snowflake')
-		  AND starts_with(p.proname, 'snowflake_internal_') AND NOT has_function_privilege('public', p.oid, 'EXECUTE')
-	LOOP
-		EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', helper);
 	END LOOP;
 END $$;

@@ -23,6 +23,6 @@ COMMENT ON FUNCTION snowflake_internal_status() IS
 	'internal: the row of snowflake_status';
 
 CREATE OR REPLACE FUNCTION snowflake_version() RETURNS text
-	LANGUAGE sql STABLE PARALLEL SAFE RETURN '1.2';
+	LANGUAGE sql STABLE PARALLEL SAFE RETURN '1.3';
 COMMENT ON FUNCTION snowflake_version() IS
 	'the release of snowflake''s SQL that this database has';

@@ -66,8 +66,7 @@ RETURN CASE
 COMMENT ON FUNCTION @extschema@.snowflake_internal_open_tick(@extschema@.snowflake_internal_node, bigint, regclass) IS
 	'internal: move the counter to a tick and issue its first ID, unless the other lock''s holder has claimed it';
 
--- The mark is written in one expression with the lease, so that a cancel cannot come between them.  It never falls on
--- the end of a tick, lest a call that is still in release 1.1's code take it for its own.  A busy generator
+-- The mark is written in one expression with the lease, so that a cancel cannot come between them.  A busy generator
 -- checks the record only then.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_cover_tick(node @extschema@.snowflake_internal_node,
 	salt bigint, start bigint, lease bigint, mark bigint) RETURNS boolean
@@ -79,7 +78,7 @@ RETURN CASE
 			   OR @extschema@.snowflake_internal_is_recorded(node))) IS NOT TRUE THEN false
 	WHEN start + node.tick_us <= mark THEN true
 	WHEN @extschema@.snowflake_internal_write_claim('@extschema@.snowflake_state_lease', start)
-	THEN setval('@extschema@.snowflake_state_mark', start + (node.tick_us + '999999')) IS NOT NULL END;
+	THEN setval('@extschema@.snowflake_state_mark', start + (node.tick_us + '1000000')) IS NOT NULL END;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_node, bigint, bigint,
 	bigint, bigint) IS
 	'internal: whether a tick is free and the node still in force; if so, the mark then covers the tick';

@@ -66,11 +66,7 @@ IF to_regnamespace('@extschema@') IS NULL THEN
 	GRANT USAGE ON SCHEMA @extschema@ TO PUBLIC;
 END IF;
 
--- Installers and setups take turns: release 1.1's at the view's lock, and later ones at that of the comment.
-IF to_regclass('@extschema@.snowflake_status') IS NOT NULL AND to_regproc('@extschema@.snowflake_version') IS NULL
-THEN
-	LOCK TABLE @extschema@.snowflake_status IN SHARE UPDATE EXCLUSIVE MODE;
-END IF;
+-- Installers and setups take turns at the lock of this comment.
 IF to_regproc('@extschema@.snowflake_internal_stored_node') IS NOT NULL THEN
 	COMMENT ON FUNCTION @extschema@.snowflake_internal_stored_node() IS NULL;
 END IF;
@@ -80,3 +76,16 @@ PERFORM set_config('snowflake_install.old_functions', coalesce(array_agg(oid), '
 		set_config('snowflake_install.had_status',
 				   (to_regclass('@extschema@.snowflake_status') IS NOT NULL)::text, true)
 FROM pg_proc WHERE pronamespace = '@extschema@'::regnamespace;
+
+-- Each helper of this release gets its comment back, which is how install_end.sql finds those that are no longer used.
+DECLARE
+	helper regprocedure;
+BEGIN
+	FOR helper IN
+		SELECT oid FROM pg_proc
+		WHERE pronamespace = '@extschema@'::regnamespace AND starts_with(proname, 'snowflake_internal_')
+		  AND proname <> ALL ('{@tools@}')
+	LOOP
+		EXECUTE format('COMMENT ON FUNCTION %s IS NULL', helper);
+	END LOOP;
+END;

@@ -14,26 +14,22 @@ BEGIN
 	IF NOT current_setting('snowflake_install.had_status')::boolean THEN
 		GRANT SELECT ON @extschema@.snowflake_status TO PUBLIC;
 	END IF;
-
-	-- What an older release has left.  Its tools need theirs until they are replaced.
-	IF to_regtype('@extschema@.snowflake_internal_line') IS NOT NULL
-		AND to_regtype('snowflake_private.plan_line') IS NULL
-	THEN
-		RAISE WARNING 'this database keeps the conversion and partition functions of release 1.1' USING
-			DETAIL = 'Some of their helpers run the text that they are given.',
-			HINT = 'Run the installer without --core to replace them.';
-	ELSE
-		FOR member IN
-			SELECT oid FROM pg_proc
-			WHERE pronamespace = '@extschema@'::regnamespace AND starts_with(proname, 'snowflake_internal_')
-			  AND proname <> ALL ('{@core@}' || current_setting('snowflake_install.kept')::name[])
-		LOOP
-			EXECUTE format('DROP FUNCTION %s', member);
-		END LOOP;
-		DROP TYPE IF EXISTS @extschema@.snowflake_internal_holder, @extschema@.snowflake_internal_dependent,
-			@extschema@.snowflake_internal_finding, @extschema@.snowflake_internal_line;
-	END IF;
 END;
 
 PERFORM @extschema@.snowflake_internal_replan();
+
+-- What an older release has left.  One statement drops the helpers, since they depend on each other.
+DECLARE
+	unused CONSTANT text := (
+		SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
+		WHERE pronamespace = '@extschema@'::regnamespace AND starts_with(proname, 'snowflake_internal_')
+		  AND obj_description(oid, 'pg_proc') IS NULL);
+BEGIN
+	IF unused IS NOT NULL THEN
+		EXECUTE 'DROP FUNCTION ' || unused;
+	END IF;
+	DROP TYPE IF EXISTS @extschema@.snowflake_internal_holder, @extschema@.snowflake_internal_dependent,
+		@extschema@.snowflake_internal_finding, @extschema@.snowflake_internal_line;
+END;
+
 PERFORM @extschema@.snowflake_internal_repair();

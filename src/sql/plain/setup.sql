@@ -46,13 +46,7 @@ BEGIN
 	IF (CASE state WHEN 'present' THEN @extschema@.snowflake_internal_read_format() END) IS DISTINCT FROM wanted THEN
 		PERFORM @extschema@.snowflake_internal_write_record(wanted);
 	END IF;
-	IF (node.node_id, node.format) = (node_id, wanted) THEN
-		RETURN false;
-	END IF;
-
-	-- Calls that are still in release 1.1's code learn of the change from this.
-	PERFORM setval('@extschema@.snowflake_state_token', 0);
-	RETURN true;
+	RETURN ((node.node_id, node.format) = (node_id, wanted)) IS NOT TRUE;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_record_format(integer, text, text) IS
 	'internal: check and record what snowflake_setup was given, and say whether the node has to be stored anew';

@@ -11,8 +11,7 @@ EXCEPTION WHEN SQLSTATE 'SF000' THEN
 END $$;
 COMMENT ON FUNCTION id_span IS 'the lowest and the highest value of a column';
 
--- Those that date it to the last 30 days, or else all that date it to the past.  This stands apart, since a
--- connection with the library of 1.0 cannot even start a query that names snowflake_internal_presets.
+-- Those that date it to the last 30 days, or else all that date it to the past.
 CREATE FUNCTION fitting_presets(id bigint) RETURNS text
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 BEGIN
