@@ -4,4 +4,4 @@ use warnings;
 
 use Snowflake::Model qw(check_model);
 
-check_model('sql_edition', 26);
+check_model('sql_edition', 24);

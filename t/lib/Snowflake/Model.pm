@@ -15,7 +15,7 @@ sub search
 {
 	my ($model, $guard) = @_;
 	my $directory = PostgreSQL::Test::Utils::tempdir();
-	my $commands = "spin -DREMOVED=$guard -a $model.pml && cc -w -DSAFETY -DNOREDUCE -o pan pan.c && ./pan -b -n -m100000 -w21";
+	my $commands = "spin -DREMOVED=$guard -a $model.pml && cc -O1 -w -DSAFETY -DNOREDUCE -o pan pan.c && ./pan -b -n -m1000000 -w23";
 	my $output;
 
 	IPC::Run::run([ qw(sh -c), "cp t/models/*.pml '$directory' && cd '$directory' && $commands" ], '>&', \$output);
