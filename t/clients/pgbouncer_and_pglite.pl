@@ -37,9 +37,11 @@ await db.exec(`
 await show(`SELECT count(*), min(node_id), bool_and(created_at > now() - interval '1 minute') FROM orders, snowflake_decode(id)`);
 await show(`SELECT snowflake_to_code(175928847299117063, '\\x000102030405060708090a0b0c0d0e0f', 'ord')`);
 await db.query("SELECT snowflake_to_timestamp(-1)").catch((error) => console.log(error.code));
+Date.now = ((now) => () => now)(Date.now() + 1000);
+await db.query("SELECT snowflake_id()").catch((error) => console.log(error.code, error.message));
 await db.close();
 JS
-command_like([ 'node', "$directory/with_pglite.mjs" ], qr/\A20000\|9\|true\nord_5zkhcp1qg3k4x60myxpx1m2mv6\n22003\n\z/,
-	'in PGlite it converts a table, issues IDs, makes the same codes and gives the same errors');
+command_like([ 'node', "$directory/with_pglite.mjs" ], qr/\A20000\|9\|true\nord_5zkhcp1qg3k4x60myxpx1m2mv6\n22003\n55P03 .*stands still\n\z/,
+	'in PGlite it converts a table, issues IDs, makes the same codes, gives the same errors and refuses a faked clock');
 
 done_testing();

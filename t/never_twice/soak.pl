@@ -260,6 +260,9 @@ sub counts
 }
 
 my ($ids, $repeats, $descents) = $ledger->totals;
+
+# An insert that meets the primary key prints no ID.
+$repeats += sum0 map { delete $_->{23505} // 0 } values %errors;
 my $refusals = sum0 map { delete $errors{healthy}{$_} // 0 } '55P03', $is_sql ? qw(55000 XX001) : ();
 diag(sprintf "%d IDs, %d refusals, %d clock steps, %d faults (%s), %d bytes of WAL lost\nneighbours: %s\n%d repeats, %d descents, %d stalls",
 	$ids, $refusals, $steps, $count, counts(\%faults), $lost_bytes, counts(\%done), $repeats, $descents, $stalls);

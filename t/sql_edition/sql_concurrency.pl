@@ -72,10 +72,10 @@ my $slow = database_with('slow', 'time=35, node=1, sequence=1, tick=1s');
 is($node->sql(<<'SQL', $slow), 't', 'refused calls never carry into the next tick');
 SELECT snowflake_id() AS first \gset
 SELECT snowflake_advance(:first + 4) AS none \gset
-SELECT setval('snowflake_state_counter', last_value + 262150) >> 20 AS tick FROM snowflake_state_counter \gset
+SELECT setval('snowflake_state_counter', last_value + 786440) >> 20 AS tick FROM snowflake_state_counter \gset
 SET snowflake.max_wait = 0;
 DO $$ BEGIN PERFORM snowflake_id(); EXCEPTION WHEN lock_not_available THEN NULL; END $$;
-SELECT last_value & 524288 = 0 FROM snowflake_state_counter;
+SELECT last_value & 1048575 < 786432 FROM snowflake_state_counter;
 SQL
 
 # After each crash the clock is behind, and the next ID must still lie above every row that survived.

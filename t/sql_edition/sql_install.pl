@@ -47,9 +47,9 @@ like($node->complaint(as_owner("SELECT snowflake_setup(5, $_)"), $host), qr/5500
 my $use = 'INSERT INTO orders DEFAULT VALUES; SELECT node_id, made = created_at FROM dated ORDER BY id DESC LIMIT 1';
 is(answer($early, "SET ROLE app; $use"), '5|t', 'an application role inserts and decodes');
 for my $attempt (
-	'SELECT snowflake_setup(2)', 'SELECT snowflake_advance(0)', 'SELECT snowflake_reset()', "SELECT snowflake_internal_write_claim('snowflake_state_lease', 1)",
+	'SELECT snowflake_setup(2)', 'SELECT snowflake_advance(0)', 'SELECT snowflake_reset()', "SELECT snowflake_internal_skip_ticks('snowflake_state_lease', snowflake_internal_stored_node(), 0, 0, 0)",
 	'SELECT snowflake_internal_id_under_lock(snowflake_internal_stored_node())', 'SELECT snowflake_internal_replan()',
-	"SELECT nextval('snowflake_state_counter')", map { "SELECT setval('snowflake_state_$_', 1)" } qw(epoch layout token mark counter lease spare))
+	"SELECT nextval('snowflake_state_counter')", map { "SELECT setval('snowflake_state_$_', 1)" } qw(epoch layout token mark counter lease server spare))
 {
 	like($node->complaint("SET ROLE app; BEGIN; $attempt", $host), qr/42501/, "but whatever the default privileges, it may not $attempt");
 }

@@ -91,15 +91,22 @@ is($first->sql(as_owner("$remedy; $insert" =~ s/a node ID of its own/6/r), 'rena
 
 # A tick holds two IDs, so the first after a full one is of the very next tick.
 $first->sql(as_owner(script('--core') . "SELECT snowflake_setup(1, 'twitter', 'time=35, node=1, sequence=1, tick=300ms')"), 'slow');
+my $faithful = 'SELECT tableoid::regclass::text AS sequencename, last_value, is_called FROM ';
+my $every = join ' UNION ALL ', map { "${faithful}snowflake_state_$_" } qw(counter lease mark);
 for my $case (
-	[ 'sequences that are set back by a tick', 'SELECT setval(sequencename::text, last_value) FROM saved' ],
-	[ 'sequences that are reset and called', 'SELECT setval(sequencename::text, 1, false), nextval(sequencename::text) FROM saved' ])
+	[ 'sequences that are set back by a tick', 'TABLE pg_sequences', 1, 'setval(sequencename::text, last_value)' ],
+	[ 'sequences that are reset and called', 'TABLE pg_sequences', 1, 'setval(sequencename::text, 1, false), nextval(sequencename::text)' ],
+	[ 'values that were read from the sequences themselves', $every, 1, 'setval(sequencename, last_value)' ],
+	[ 'values of the last tick, a little off,', $every, 1, "setval(sequencename, last_value + CASE WHEN is_called THEN 1000 ELSE -1000 END, is_called)" ],
+	[ "a dump's values, two ticks old,", $every, 3, 'setval(sequencename, last_value, is_called)' ])
 {
-	is($first->sql(<<"SQL", 'slow'), 't', "$case->[0] repeat nothing");
+	my ($name, $saved, $ids, $setting) = @{$case};
+
+	is($first->sql(<<"SQL", 'slow'), 't', "$name repeat nothing");
 DO \$\$ BEGIN WHILE snowflake_id() & 1 = 0 LOOP END LOOP; END \$\$;
-CREATE TEMP TABLE saved AS TABLE pg_sequences;
-SELECT snowflake_id() AS id \\gset
-SELECT count(*) FROM ($case->[1]) AS done \\gset
+CREATE TEMP TABLE saved AS $saved;
+SELECT max(snowflake_id()) AS id FROM generate_series(1, $ids) \\gset
+SELECT count(*) FROM (SELECT $setting FROM saved) AS done \\gset
 SELECT snowflake_id() > :id;
 SQL
 }

@@ -10,9 +10,18 @@
 -- A holder writes its own sequence and then reads the other, so at most one of the two gets a tick, and neither waits
 -- for the other.  One that stalls and sets the counter late only spoils the rest of the current tick.
 --
--- Times are microseconds since 2000.  A crash or a failover empties the lease, so its holder keeps the mark up to a
+-- Times are microseconds since 2000.  A crash or a failover sets the lease back, so its holder keeps the mark up to a
 -- second ahead of it; the spare is logged itself.  Neither is flushed.  They lie in the WAL before any row with an ID
 -- that they cover, and so survive if that row does.
+--
+-- A script can set the claims back too, and then the clock's tick may have been used already.  So that tick is skipped,
+-- unless all of this holds:
+--
+-- * The counter stands at the last tick that was claimed.
+-- * The lease has is_called = false, as its holder leaves it.  That hides its value from pg_sequences, and a script's
+--   plain setval or nextval changes it.
+-- * That tick ended within the last 100 ms.  A dump keeps both of the above, and once it is loaded, nothing tells it
+--   from a database that was idle.  So the first call after a pause waits for the next tick.
 --
 -- A claim is made in every tick, and for a connection's first ID.  So its expressions have bodies in SQL, which need no
 -- parsing, and each kind of operator in them counts.  A write has an arm of its own, since AND goes on after a NULL.
@@ -36,110 +45,155 @@ RETURN pg_sequence_last_value('@extschema@.snowflake_state_epoch') = (node.forma
 COMMENT ON FUNCTION @extschema@.snowflake_internal_is_recorded(@extschema@.snowflake_internal_node) IS
 	'internal: whether the record is that of the node''s format, and it, the mark and the spare would survive a crash';
 
--- A crash, a failover or a restore sets the lease back, and then only the mark says what was claimed.  There are two
--- signs of that: the mark lies further ahead than the lease's holder puts it, or the lease has lost its stamp.  One can
--- be missing, since a crash leaves the lease as it was when it was last altered.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_is_set_back(lease bigint, mark bigint, tick_us bigint,
-	is_stamped boolean) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN NOT is_stamped OR lease < greatest(mark, '0') - (tick_us + '1000000');
-COMMENT ON FUNCTION @extschema@.snowflake_internal_is_set_back(bigint, bigint, bigint, boolean) IS
-	'internal: whether ticks up to the mark may have been claimed, whatever the lease says';
+-- The start time changes with a restart or a failover.  After a crash of one backend it stays, but PostgreSQL then
+-- resets its statistics.  Those of the archiver are the ones that administrators least often reset themselves.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_new_run() RETURNS bigint
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	reset_at CONSTANT timestamptz := (SELECT stats_reset FROM pg_stat_archiver);
+BEGIN
+	RETURN nullif(((date_part('epoch', pg_postmaster_start_time()) + coalesce(date_part('epoch', reset_at), '0'))
+				   * '1e6')::bigint, pg_sequence_last_value('@extschema@.snowflake_state_server'));
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_new_run() IS
+	'internal: a number for this run of the server, or NULL if snowflake_state_server has it already';
 
--- It ends with a nextval, which raises log_cnt: that is the stamp.  A script's setval, a restore, ALTER SEQUENCE and a
--- crash all leave it at 0.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_write_claim(own regclass, until bigint) RETURNS boolean
-LANGUAGE sql VOLATILE PARALLEL UNSAFE
-RETURN setval(own, until + '-1') < nextval(own);
-COMMENT ON FUNCTION @extschema@.snowflake_internal_write_claim(regclass, bigint) IS
-	'internal: write the lease or the spare, and say whether no script set it back meanwhile';
+-- The lease's holder never puts the mark further ahead than this.  So the lease was set back, or the mark was loaded.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_far_mark(mark bigint, lease bigint, tick_us bigint)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN lease < greatest(mark, '0') - (tick_us + '1000000') THEN mark END;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_far_mark(bigint, bigint, bigint) IS
+	'internal: the mark if it lies too far above the lease, or else NULL';
 
--- The tick has been claimed in the caller's own sequence.  A script may have moved the counter there by itself.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_claimed_until(tick_us bigint) RETURNS bigint
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	is_new_run CONSTANT boolean := @extschema@.snowflake_internal_new_run() IS NOT NULL;
+	lease CONSTANT bigint := (SELECT last_value FROM @extschema@.snowflake_state_lease);
+	mark CONSTANT bigint := (SELECT last_value FROM @extschema@.snowflake_state_mark);
+BEGIN
+	RETURN greatest(lease, (SELECT last_value FROM @extschema@.snowflake_state_spare),
+					CASE WHEN is_new_run THEN mark
+						 ELSE @extschema@.snowflake_internal_far_mark(mark, lease, tick_us) END);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_claimed_until(bigint) IS
+	'internal: the time until which ticks may have been claimed';
+
+-- The caller has claimed the tick in its own sequence, and has then read the other.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_open_tick(node @extschema@.snowflake_internal_node,
-	tick bigint, other regclass) RETURNS bigint
+	tick bigint, others_claim bigint) RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN CASE
-	WHEN (node.epoch_us + tick * node.tick_us < pg_sequence_last_value(other)
-		  OR (pg_sequence_last_value('@extschema@.snowflake_state_counter') # node.salt) >> 20 = tick) IS NOT TRUE
+	WHEN (node.epoch_us + tick * node.tick_us < others_claim) IS NOT TRUE
 		 AND setval('@extschema@.snowflake_state_counter', (tick << 20) # node.salt) < '0'
 	THEN (tick << node.time_shift) | node.node_part END;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_open_tick(@extschema@.snowflake_internal_node, bigint, regclass) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_open_tick(@extschema@.snowflake_internal_node, bigint, bigint) IS
 	'internal: move the counter to a tick and issue its first ID, unless the other lock''s holder has claimed it';
 
--- The mark is written in one expression with the lease, so that a cancel cannot come between them.  A busy generator
--- checks the record only then.
+-- The lease is brought up to the tick first, so that a cancel does not leave it far below the mark.  A busy generator
+-- checks the record only when it moves the mark.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_cover_tick(node @extschema@.snowflake_internal_node,
-	salt bigint, start bigint, lease bigint, mark bigint) RETURNS boolean
+	start bigint, lease bigint, mark bigint) RETURNS boolean
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN CASE
-	WHEN (salt = node.salt AND node.epoch_us <= start AND lease <= start
-		  AND (mark <= start OR NOT @extschema@.snowflake_internal_is_set_back(lease, mark, node.tick_us, true))
-		  AND (start + node.tick_us <= mark AND start <= lease + '20000'
-			   OR @extschema@.snowflake_internal_is_recorded(node))) IS NOT TRUE THEN false
+	WHEN (start + node.tick_us <= mark AND start <= lease + '20000'
+		  OR @extschema@.snowflake_internal_is_recorded(node)) IS NOT TRUE THEN false
 	WHEN start + node.tick_us <= mark THEN true
-	WHEN @extschema@.snowflake_internal_write_claim('@extschema@.snowflake_state_lease', start)
-	THEN setval('@extschema@.snowflake_state_mark', start + (node.tick_us + '1000000')) IS NOT NULL END;
+	ELSE setval('@extschema@.snowflake_state_lease', start, false)
+		 < setval('@extschema@.snowflake_state_mark', start + (node.tick_us + '1000000')) END;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_node, bigint, bigint,
+	bigint) IS
+	'internal: make the mark cover a tick, unless the record is amiss';
+
+-- Skipped are the clock's tick, those before a time, and one in the next second to which a script has moved the
+-- counter.  That is put at the last of them, with a count of 2^19, so that the tick after it can be claimed.  A new run
+-- is recorded only once the claim has reached that time.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_skip_ticks(own regclass,
+	node @extschema@.snowflake_internal_node, counter_tick bigint, new_run bigint, until bigint) RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	tick bigint := @extschema@.snowflake_internal_clock_tick(node);
+BEGIN
+	IF tick BETWEEN '0' AND node.last_tick AND @extschema@.snowflake_internal_is_recorded(node) THEN
+		until := least(greatest(until, node.epoch_us), node.epoch_us + (node.last_tick + '1') * node.tick_us);
+		tick := greatest(tick, (until - node.epoch_us - '1') / node.tick_us,
+						 CASE WHEN counter_tick <= tick + '1000000' / node.tick_us THEN counter_tick END);
+		PERFORM setval(own, node.epoch_us + (tick + '1') * node.tick_us,
+					   own = '@extschema@.snowflake_state_spare'::regclass),
+				setval('@extschema@.snowflake_state_server', new_run),
+				setval('@extschema@.snowflake_state_counter', ((tick << 20) | '524288') # node.salt);
+	END IF;
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_skip_ticks(regclass, @extschema@.snowflake_internal_node, bigint,
 	bigint, bigint) IS
-	'internal: whether a tick is free and the node still in force; if so, the mark then covers the tick';
+	'internal: claim, and leave unused, every tick that may have been used before a crash, a script or a pause';
 
--- What was claimed is not known.  It lay below the floor, or at least not past the current tick.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_restart_claim(own regclass, floor bigint) RETURNS void
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+-- The caller holds the lock that goes with its own sequence.  The counter is read before the claims, which are written
+-- before it.  pg_relation_size('-') locks OID 0 and returns NULL.  Taking a lock reads cache invalidations, so a long
+-- transaction sees a newer setup.  The mark reads as NULL until it has been set.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_may_claim(own regclass, salt bigint, start bigint)
+RETURNS boolean LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	counter_tick CONSTANT bigint := (salt # coalesce(
+		pg_relation_size('-'::regclass, 'main'), pg_sequence_last_value('@extschema@.snowflake_state_counter'))) >> 20;
 	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
-	tick CONSTANT bigint := @extschema@.snowflake_internal_clock_tick(node);
-BEGIN
-	IF tick BETWEEN 0 AND node.last_tick THEN
-		PERFORM @extschema@.snowflake_internal_write_claim(own,
-			greatest(floor, node.epoch_us + (tick + 1) * node.tick_us));
-	END IF;
-END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_restart_claim(regclass, bigint) IS
-	'internal: claim all that may have been claimed before a crash or a script';
-
--- Taking a lock, even on no relation, brings a long transaction's view of the node up to date.  A mark reads as NULL
--- until it has been set.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_may_claim(salt bigint, start bigint) RETURNS boolean
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	mark bigint := coalesce(pg_relation_size('-'::regclass, 'main'),
-							pg_sequence_last_value('@extschema@.snowflake_state_mark'));
+	spare CONSTANT bigint := pg_sequence_last_value('@extschema@.snowflake_state_spare');
+	mark bigint := pg_sequence_last_value('@extschema@.snowflake_state_mark');
 	lease bigint;
-	stamp bigint;
+	was_called boolean;
+	claimed_us bigint;
 BEGIN
-	SELECT last_value, log_cnt INTO lease, stamp FROM @extschema@.snowflake_state_lease;
-	IF stamp = '0' OR mark IS NULL OR lease < (@extschema@.snowflake_internal_stored_node()).epoch_us THEN
-		mark := coalesce(mark, setval('@extschema@.snowflake_state_mark',
-									  (SELECT last_value FROM @extschema@.snowflake_state_mark)));
-		PERFORM @extschema@.snowflake_internal_restart_claim('@extschema@.snowflake_state_lease'::regclass, mark);
-		RETURN false;
+	SELECT last_value, is_called INTO lease, was_called FROM @extschema@.snowflake_state_lease;
+	IF mark IS NULL THEN
+		mark := (SELECT last_value FROM @extschema@.snowflake_state_mark);
 	END IF;
-	RETURN @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_stored_node(),
-													 salt, start, lease, mark);
+	claimed_us := greatest(lease, spare);
+
+	IF salt <> node.salt
+		OR start < greatest(claimed_us, @extschema@.snowflake_internal_far_mark(mark, lease, node.tick_us))
+	THEN
+		RETURN false;
+	ELSIF (claimed_us = node.epoch_us + (counter_tick + '1') * node.tick_us
+		   AND (NOT was_called OR claimed_us = spare)) IS NOT TRUE
+	THEN
+		PERFORM @extschema@.snowflake_internal_skip_ticks(own, node, counter_tick,
+			@extschema@.snowflake_internal_new_run(), @extschema@.snowflake_internal_claimed_until(node.tick_us));
+	ELSIF claimed_us + '100000' < start THEN
+		PERFORM @extschema@.snowflake_internal_skip_ticks(own, node, counter_tick, NULL::bigint, claimed_us);
+	ELSIF own = '@extschema@.snowflake_state_spare'::regclass THEN
+		RETURN @extschema@.snowflake_internal_is_recorded(node);
+	ELSE
+		RETURN @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_stored_node(),
+														 start, lease, mark);
+	END IF;
+	RETURN false;
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_may_claim(bigint, bigint) IS
-	'internal: whether the tick that starts then can be claimed in the lease';
+COMMENT ON FUNCTION @extschema@.snowflake_internal_may_claim(regclass, bigint, bigint) IS
+	'internal: whether the tick that starts then can be claimed in the lease, or in the spare';
 
 -- The caller holds the advisory lock.  Whatever is amiss gives NULL, and snowflake_internal_await() then says why.
 --
--- Nothing else is checked while the lease and this database's own counter stand at the last millisecond, and the mark
--- lies less than 2^20 microseconds ahead.  Only a script that read them within that time could have put them there.
+-- Nothing else is checked while this database's own counter and the lease stand at the last millisecond, and the mark
+-- lies less than 2^20 microseconds ahead.  With is_called = false, nextval gives the lease as it is, which is quicker
+-- than a query.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_claim_lease(node @extschema@.snowflake_internal_node,
 	tick bigint) RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN CASE
 	WHEN (tick <= node.last_tick
 		  AND (node.tick_us = '1000'
-			   AND pg_sequence_last_value('@extschema@.snowflake_state_lease') = node.epoch_us + tick * '1000'
 			   AND (pg_sequence_last_value('@extschema@.snowflake_state_counter') # node.salt) >> 20 = tick - '1'
 			   AND (greatest(pg_sequence_last_value('@extschema@.snowflake_state_mark'), '0')
 					- (node.epoch_us + node.tick_us + tick * node.tick_us)) >> 20 = '0'
-			   OR @extschema@.snowflake_internal_may_claim(node.salt, node.epoch_us + tick * node.tick_us)))
+			   AND CASE WHEN pg_sequence_last_value('@extschema@.snowflake_state_lease') IS NULL
+						THEN nextval('@extschema@.snowflake_state_lease') END = node.epoch_us + tick * '1000'
+			   OR @extschema@.snowflake_internal_may_claim('@extschema@.snowflake_state_lease', node.salt,
+														   node.epoch_us + tick * node.tick_us)))
 		 IS NOT TRUE THEN NULL
-	WHEN @extschema@.snowflake_internal_write_claim('@extschema@.snowflake_state_lease',
-													node.epoch_us + node.tick_us + tick * node.tick_us)
-	THEN @extschema@.snowflake_internal_open_tick(node, tick, '@extschema@.snowflake_state_spare') END;
+	WHEN setval('@extschema@.snowflake_state_lease', node.epoch_us + node.tick_us + tick * node.tick_us, false)
+		 > node.epoch_us
+	THEN @extschema@.snowflake_internal_open_tick(node, tick,
+												  pg_sequence_last_value('@extschema@.snowflake_state_spare')) END;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_claim_lease(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: move the counter to the clock''s tick and issue its first ID, if that can be done now';
 
@@ -151,7 +205,7 @@ DECLARE
 BEGIN
 	-- The sequences are locked first, so that the holder does not wait behind a script that waits for another caller.
 	PERFORM pg_sequence_last_value(('@extschema@.snowflake_state_' || part)::regclass)
-	FROM unnest('{counter,epoch,layout,lease,mark,spare}'::text[]) AS part;
+	FROM unnest('{counter,epoch,layout,lease,mark,server,spare}'::text[]) AS part;
 
 	WHILE NOT pg_try_advisory_xact_lock(1936617335, 1718378859) LOOP
 		tries := tries - 1;
@@ -159,7 +213,7 @@ BEGIN
 			BEGIN
 				COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS NULL;
 				RETURN '@extschema@.snowflake_state_spare'::regclass;
-			EXCEPTION WHEN OTHERS THEN
+			EXCEPTION WHEN OTHERS THEN		-- an event trigger can raise any error
 				IF waited_us > @extschema@.snowflake_internal_max_wait_us() THEN
 					RAISE 'could not generate ID because another connection keeps the generator''s lock' USING
 						ERRCODE = 'lock_not_available',
@@ -171,7 +225,7 @@ BEGIN
 				waited_us := waited_us + 100000;
 			END;
 		END IF;
-		PERFORM pg_sleep(0.001::float8);
+		PERFORM @extschema@.snowflake_internal_sleep(1000::bigint);
 	END LOOP;
 	RETURN '@extschema@.snowflake_state_lease'::regclass;
 END $$;
@@ -189,22 +243,13 @@ BEGIN
 		node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
 		tick CONSTANT bigint := @extschema@.snowflake_internal_clock_tick(node);
 		start CONSTANT bigint := node.epoch_us + tick * node.tick_us;
-		spare record;
 	BEGIN
-		SELECT last_value, log_cnt INTO spare FROM @extschema@.snowflake_state_spare;
 		IF own = '@extschema@.snowflake_state_lease'::regclass THEN
 			id := @extschema@.snowflake_internal_claim_lease(node, tick);
-		ELSIF spare.log_cnt = 0 THEN
-			PERFORM @extschema@.snowflake_internal_restart_claim(own, spare.last_value);
-		ELSIF tick BETWEEN 0 AND node.last_tick AND spare.last_value <= start
-			  AND (SELECT lease.last_value <= start
-						  AND (mark.last_value <= start OR NOT @extschema@.snowflake_internal_is_set_back(
-								   lease.last_value, mark.last_value, node.tick_us, lease.log_cnt > 0))
-				   FROM @extschema@.snowflake_state_lease lease, @extschema@.snowflake_state_mark mark)
-			  AND @extschema@.snowflake_internal_is_recorded(node)
-			  AND @extschema@.snowflake_internal_write_claim(own, start + node.tick_us)
-		THEN
-			id := @extschema@.snowflake_internal_open_tick(node, tick, '@extschema@.snowflake_state_lease'::regclass);
+		ELSIF tick <= node.last_tick AND @extschema@.snowflake_internal_may_claim(own, node.salt, start) THEN
+			PERFORM setval(own, start + node.tick_us);
+			id := @extschema@.snowflake_internal_open_tick(
+				node, tick, (SELECT last_value FROM @extschema@.snowflake_state_lease));
 		END IF;
 	END;
 	RAISE SQLSTATE 'SF000';

@@ -3,11 +3,12 @@
 -- An unlogged sequence, the counter, stands in for shared memory.  It holds a tick above 20 bits of count, XOR the
 -- node's salt, and is empty while it is not negative.  A call takes its next value, and if that is of the clock's tick,
 -- it is the ID.  Otherwise the counter has to be moved, as claim.sql explains.
+-- Counts end at 2^18, and one of 2^19 or more marks a tick that was skipped.
 --
 -- Each snowflake_setup() draws a new salt.  So a counter that came from another database, or a plan that holds an old
 -- node ID, finds no tick, and a call need read nothing else.
 
--- The mask keeps the sign and the count, so the first comparison also rules out an empty counter.
+-- The mask, 0x80000000000FFFFF, keeps the sign and the count, so the first comparison rules out an empty counter too.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_id_if_current(counter bigint,
 	node @extschema@.snowflake_internal_node) RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
@@ -22,8 +23,9 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_id_if_current(bigint, @extsch
 	'internal: the ID for a value of the counter, or NULL unless it is of the clock''s tick and fits the layout';
 
 -- Callers do not queue for the lock, since each would then hold up the rest in turn.  One that misses it tries the
--- counter again, at first at once and then after a sleep.  After some 100 ms it passes the holder by.  The lock is
--- taken and given back in one expression, so that PL/pgSQL's work to prepare that is done outside it.
+-- counter again, at first at once and then after a sleep.  After some 100 ms it passes the holder by, or at once if
+-- the spare has claimed the counter's tick.  The lock is taken and given back in one expression, so that PL/pgSQL's
+-- work to prepare that is done outside it.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_id_under_lock(
 	node @extschema@.snowflake_internal_node) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -50,14 +52,14 @@ BEGIN
 			ELSIF claim = '-1' THEN
 				misses := NULL;
 			ELSIF misses >= 103 OR misses = 3 AND pg_sequence_last_value('@extschema@.snowflake_state_spare')
-												  >= pg_sequence_last_value('@extschema@.snowflake_state_lease')
+												  > node.epoch_us + ((counter # node.salt) >> 20) * node.tick_us
 			THEN
 				id := @extschema@.snowflake_internal_claim_by_any_lock();
 				misses := NULL;
 			ELSE
 				misses := coalesce(misses, 0) + 1;
 				IF misses > 3 THEN
-					PERFORM pg_sleep(0.001::float8);
+					PERFORM @extschema@.snowflake_internal_sleep(1000::bigint);
 				END IF;
 			END IF;
 			EXIT WHEN id IS NOT NULL;
@@ -67,8 +69,11 @@ BEGIN
 			id := @extschema@.snowflake_internal_id_if_current(counter, node);
 			EXIT WHEN id IS NOT NULL;
 
-			-- The first failure may only mean that the tick has just ended.
+			-- The first failure may only mean that the tick has ended or was skipped, so it is spared the long checks.
 			IF misses IS NULL THEN
+				IF waited_us IS NULL AND counter & '524288' <> '0' THEN
+					PERFORM @extschema@.snowflake_internal_sleep(1000::bigint);
+				END IF;
 				waited_us := coalesce(@extschema@.snowflake_internal_await(waited_us), 0);
 			END IF;
 		EXCEPTION WHEN OTHERS OR query_canceled THEN
@@ -112,16 +117,13 @@ DECLARE
 BEGIN
 	BEGIN
 		IF @extschema@.snowflake_internal_is_ready(counter) THEN
-			-- A crash puts it back to where it was when it was last altered, and every connection then comes by here.
-			IF NOT pg_is_in_recovery() THEN
-				PERFORM setval(counter, '0') FROM @extschema@.snowflake_state_lease
-				WHERE @extschema@.snowflake_internal_is_set_back(last_value,
-					pg_sequence_last_value('@extschema@.snowflake_state_mark'),
-					(@extschema@.snowflake_internal_stored_node()).tick_us, log_cnt > '0');
+			-- After a crash or a failover it may have an older value, and every connection comes by here first.
+			IF NOT pg_is_in_recovery() AND @extschema@.snowflake_internal_new_run() IS NOT NULL THEN
+				PERFORM setval(counter, '0');
 			END IF;
 			RETURN counter;
 		END IF;
-	EXCEPTION WHEN internal_error OR undefined_table OR insufficient_privilege THEN
+	EXCEPTION WHEN internal_error OR undefined_table OR insufficient_privilege OR numeric_value_out_of_range THEN
 		NULL;
 	END;
 	PERFORM @extschema@.snowflake_internal_check_state();

@@ -77,48 +77,73 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_max_wait_us() IS
 	'internal: how long a call may wait';
 
--- "until" is where the claims end, and "reached" the counter's tick, or NULL if that is not the last one claimed.
--- Without the lock, the answer may be out of date at once, and the stamp says nothing: every claim lifts it briefly.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_next_turn(node @extschema@.snowflake_internal_node,
-	OUT tick bigint, OUT reached bigint, OUT until bigint)
+-- pg_sleep ends when the clock has moved on, which under a test's fake timers is never.  A clock that counts whole
+-- milliseconds, as PGlite's does, changes long before this many readings.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_sleep(us bigint) RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	began_at CONSTANT timestamptz := clock_timestamp();
+BEGIN
+	FOR reading IN 1 .. 100000 LOOP
+		IF clock_timestamp() <> began_at THEN
+			PERFORM pg_sleep(us::float8 / '1e6');
+			RETURN;
+		END IF;
+	END LOOP;
+	RAISE 'could not generate ID because the system clock stands still' USING
+		ERRCODE = 'lock_not_available',
+		DETAIL = format('The clock keeps reading %s, and the call has to wait for a later tick.',
+						@extschema@.snowflake_internal_utc(began_at)),
+		HINT = 'Let the clock run. In a test with fake timers, leave Date unfaked, or make it advance with real time.';
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_sleep(bigint) IS
+	'internal: sleep for so many microseconds, or refuse a clock that stands still';
+
+-- "reached" is the counter's tick, or NULL if that was skipped or is not the last one claimed.  Without the lock, the
+-- answer may be out of date at once.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_next_tick(node @extschema@.snowflake_internal_node,
+	OUT tick bigint, OUT reached bigint)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	counter CONSTANT bigint := pg_sequence_last_value('@extschema@.snowflake_state_counter');
+	until CONSTANT numeric := @extschema@.snowflake_internal_claimed_until(node.tick_us);
 BEGIN
-	SELECT greatest(lease.last_value, spare.last_value, CASE WHEN @extschema@.snowflake_internal_is_set_back(
-						lease.last_value, mark.last_value, coalesce(node.tick_us, 0), true) THEN mark.last_value END)
-	INTO until
-	FROM @extschema@.snowflake_state_mark mark, @extschema@.snowflake_state_lease lease,
-		 @extschema@.snowflake_state_spare spare;
-	tick := least(greatest(div(until::numeric - node.epoch_us + node.tick_us - 1, node.tick_us), 0),
-				  node.last_tick + 1)::bigint;
-	IF counter < 0 AND (counter # node.salt) >> 20 = tick - 1 THEN
+	tick := least(greatest(div(until - node.epoch_us + node.tick_us - 1, node.tick_us), 0), node.last_tick + 1)::bigint;
+	IF counter < 0 AND counter & 524288 = 0 AND (counter # node.salt) >> 20 = tick - 1 THEN
 		reached := tick - 1;
 		tick := reached + ((counter & 1048575) + 1 >= node.counts)::integer;
 	END IF;
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_next_turn(@extschema@.snowflake_internal_node) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_next_tick(@extschema@.snowflake_internal_node) IS
 	'internal: the first tick in which an ID can be issued';
 
--- A mark lies a second ahead, so waiting that out does not count against snowflake.max_wait.
+-- A mark lies a second ahead, so waiting that out, or a skipped tick, does not count against snowflake.max_wait.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_delay_us(node @extschema@.snowflake_internal_node,
 	waited_us bigint) RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	turn CONSTANT record := @extschema@.snowflake_internal_next_turn(node);
+	turn CONSTANT record := @extschema@.snowflake_internal_next_tick(node);
 	now CONSTANT timestamptz := clock_timestamp();
 	now_us CONSTANT bigint := @extschema@.snowflake_internal_microseconds(now);
 	max_wait_us CONSTANT bigint := @extschema@.snowflake_internal_max_wait_us();
-	grace_us CONSTANT bigint := CASE WHEN turn.reached IS NULL THEN 1000000 + 2 * node.tick_us ELSE 0 END;
+	grace_us CONSTANT bigint := 1000000 + 2 * node.tick_us;
 	needed_us bigint;
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_clock(node.format, now, turn.tick);
 	needed_us := node.epoch_us + turn.tick * node.tick_us - now_us;
-	IF needed_us <= 0 OR waited_us + needed_us <= max_wait_us + grace_us THEN
+	IF waited_us + greatest(needed_us, 0)
+	   <= max_wait_us + (CASE WHEN turn.reached IS NULL OR needed_us <= 0 THEN grace_us ELSE 0 END)
+	THEN
 		RETURN greatest(needed_us, 0);
 	END IF;
 
-	IF node.epoch_us + turn.reached * node.tick_us <= now_us THEN
+	IF needed_us <= 0 THEN
+		RAISE 'could not generate ID because no tick could be claimed' USING
+			ERRCODE = 'lock_not_available',
+			DETAIL = format('The clock''s tick looked free, but every attempt failed for %s ms.', waited_us / 1000),
+			HINT = 'Stop any script that keeps setting the snowflake_state_* sequences. If there is none, this '
+				   'server''s sequences do not work as PostgreSQL''s do, and the SQL edition does not support it.';
+	ELSIF node.epoch_us + turn.reached * node.tick_us <= now_us THEN
 		RAISE 'could not generate ID because the current tick is full' USING
 			ERRCODE = 'lock_not_available',
 			DETAIL = format('All %s IDs of the tick are used, and the next tick, %s ms away, did not come within '
@@ -139,8 +164,9 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_delay_us(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: how long until an ID can be issued, or an error if that is too long';
 
--- It looks again after 50 ms, in case the clock has been corrected.  Counts end at 2^18 and are set back from 2^19, so
--- that calls which are refused never carry into the tick.
+-- It looks again after 50 ms, in case the clock has been corrected.  The count is set back from 3 * 2^18 to 2^19, so
+-- that calls which are refused never carry into the tick.  An attempt counts as waiting even if it does not sleep,
+-- which bounds their number.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_await(waited_us bigint) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -149,8 +175,8 @@ DECLARE
 	stored record;
 	pause_us bigint;
 BEGIN
-	IF counter < 0 AND counter & 524288 <> 0 THEN
-		PERFORM setval('@extschema@.snowflake_state_counter', (counter >> 20 << 20) | 262144);
+	IF counter < 0 AND counter & 1048575 >= 786432 THEN
+		PERFORM setval('@extschema@.snowflake_state_counter', (counter >> 20 << 20) | 524288);
 	END IF;
 
 	-- A short wait, as for a full tick, is spared the long checks.
@@ -161,7 +187,7 @@ BEGIN
 		stored := @extschema@.snowflake_internal_record();
 		IF stored.state = 'damaged' AND waited_us < @extschema@.snowflake_internal_max_wait_us() THEN
 			-- A script that sets every sequence may be between the record's two.
-			PERFORM pg_sleep(0.01::float8);
+			PERFORM @extschema@.snowflake_internal_sleep(10000::bigint);
 			RETURN waited_us + 10000;
 		END IF;
 
@@ -178,8 +204,8 @@ BEGIN
 	END IF;
 
 	pause_us := least(@extschema@.snowflake_internal_delay_us(node, waited_us), 50000);
-	PERFORM pg_sleep(pause_us / 1e6::float8);
-	RETURN waited_us + greatest(pause_us, 10);
+	PERFORM @extschema@.snowflake_internal_sleep(pause_us);
+	RETURN waited_us + greatest(pause_us, CASE WHEN waited_us < 10000 THEN 10 ELSE 1000 END);
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_await(bigint) IS
 	'internal: refuse a call that got no ID, or wait for a while, and return how long it has waited';

@@ -33,11 +33,9 @@ BEGIN
 		IF own = '@extschema@.snowflake_state_spare'::regclass THEN
 			PERFORM setval(own, greatest(last_value, until)) FROM @extschema@.snowflake_state_spare;
 		ELSE
-			-- A lease that was set back has to go on showing it.
-			PERFORM @extschema@.snowflake_internal_write_claim(own, until)
-			FROM @extschema@.snowflake_state_lease lease, @extschema@.snowflake_state_mark mark
-			WHERE lease.last_value < until AND NOT @extschema@.snowflake_internal_is_set_back(
-				lease.last_value, mark.last_value, f.tick_ms * 1000::bigint, lease.log_cnt > 0);
+			-- A lease that lies far below the mark has to go on showing that.
+			PERFORM setval(own, until)
+			WHERE until > @extschema@.snowflake_internal_claimed_until(f.tick_ms * 1000::bigint);
 			PERFORM setval('@extschema@.snowflake_state_mark', until) FROM @extschema@.snowflake_state_mark
 			WHERE last_value < until;
 		END IF;
@@ -73,14 +71,14 @@ BEGIN
 		PERFORM @extschema@.snowflake_internal_read_format();
 	END IF;
 
-	-- IDs up to this moment were on time, and must not come again.  After a setval, the next claim skips its tick.
+	-- IDs up to this moment were on time, and must not come again.  With the counter empty, their tick is skipped.
 	DECLARE
 		tick_us CONSTANT bigint := coalesce((@extschema@.snowflake_internal_stored_node()).tick_us, 0);
 		claimed bigint;
 		now_us bigint;
 	BEGIN
 		PERFORM @extschema@.snowflake_internal_take_lock(100);
-		claimed := (@extschema@.snowflake_internal_next_turn(@extschema@.snowflake_internal_stored_node())).until;
+		claimed := @extschema@.snowflake_internal_claimed_until(tick_us);
 		now_us := @extschema@.snowflake_internal_microseconds(pg_catalog.clock_timestamp()) OPERATOR(pg_catalog.+) 1;
 
 		IF claimed OPERATOR(pg_catalog.>) (now_us OPERATOR(pg_catalog.+) tick_us) THEN

@@ -45,8 +45,8 @@ BEGIN
 		PERFORM FROM @extschema@.snowflake_state_counter;
 	END IF;
 
-	-- The layout is written first and last, so a writer cannot pass unseen.
-	LOOP
+	-- The layout is written first and last, so a writer cannot pass unseen.  One that never rests looks like damage.
+	FOR attempt IN 1 .. 100 LOOP
 		layout_value := (SELECT last_value FROM @extschema@.snowflake_state_layout);
 		epoch_value := (SELECT last_value FROM @extschema@.snowflake_state_epoch);
 		IF (epoch_value, layout_value) = ((own.format).epoch_ms, own.sealed_layout) THEN

@@ -11,7 +11,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 	fault (kind, name, rank, applies, fault, repair) AS (
 		SELECT 'sequence', home || '.' || name, f.*
 		FROM generator
-			 CROSS JOIN unnest('{counter,epoch,layout,lease,mark,spare,token}'::text[]) AS part
+			 CROSS JOIN unnest('{counter,epoch,layout,lease,mark,server,spare,token}'::text[]) AS part
 			 CROSS JOIN concat('snowflake_state_', part) AS name
 			 LEFT JOIN pg_class c ON (relnamespace, relname, relkind) = (home, name::name, 'S')
 			 LEFT JOIN pg_sequence ON seqrelid = c.oid,
@@ -27,9 +27,9 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 				(3, NOT (has_table_privilege(owner, c.oid, 'SELECT') AND has_table_privilege(owner, c.oid, 'UPDATE')),
 				 closed, format('GRANT ALL ON SEQUENCE %s TO %s', c.oid::regclass, owner)),
 				(4, relpersistence <> 'p' AND part NOT IN ('counter', 'lease'),
-				 CASE WHEN part <> 'token' THEN 'is unlogged' END, altering || ' SET LOGGED'),
+				 CASE WHEN part NOT IN ('server', 'token') THEN 'is unlogged' END, altering || ' SET LOGGED'),
 				(5, (seqcache, seqincrement) <> (1, 1),
-				 CASE WHEN part IN ('counter', 'lease', 'spare') THEN 'has a cache or an increment other than 1' END,
+				 CASE WHEN part = 'counter' THEN 'has a cache or an increment other than 1' END,
 				 altering || ' CACHE 1 INCREMENT 1'),
 				(6, seqmin > lowest OR seqmax < 9223372036854775807,
 				 CASE WHEN part = 'counter' AND seqmin > lowest OR part = 'layout' AND seqmax < 9223372036854775807
@@ -97,6 +97,24 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_check_state() IS
 	'internal: refuse parts that the generator cannot rely on';
 
+-- For use right after the repairs.  YugabyteDB, for one, gives every sequence a cache whatever it is told.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_check_server() RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	first record;
+BEGIN
+	SELECT * INTO first FROM @extschema@.snowflake_internal_faults()
+	WHERE fault IS NOT NULL AND starts_with(repair, 'ALTER SEQUENCE');
+	IF FOUND THEN
+		RAISE 'the SQL edition of snowflake does not support this server' USING
+			ERRCODE = 'feature_not_supported',
+			DETAIL = format('Even after %s, %s, with which IDs could repeat.', first.repair, first.fault),
+			HINT = 'Use a server whose sequences work as PostgreSQL''s do, or turn off what overrides their options.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_check_server() IS
+	'internal: refuse a server that does not let the sequences be put right';
+
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_repair() RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
@@ -109,6 +127,7 @@ BEGIN
 		ALTER SEQUENCE IF EXISTS @extschema@.snowflake_state_counter SET UNLOGGED;
 		EXECUTE next_statement;
 	END LOOP;
+	PERFORM @extschema@.snowflake_internal_check_server();
 	FOREACH next_statement IN ARRAY @extschema@.snowflake_internal_excess_rights() LOOP
 		EXECUTE next_statement;
 	END LOOP;

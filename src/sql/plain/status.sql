@@ -34,9 +34,10 @@ BEGIN
 		node := @extschema@.snowflake_internal_node_in_force();
 		-- A standby cannot read an unlogged sequence.
 		IF NOT in_recovery THEN
-			turn := @extschema@.snowflake_internal_next_turn(node);
+			turn := @extschema@.snowflake_internal_next_tick(node);
 			reached := nullif(turn.tick, @extschema@.snowflake_internal_tick_at(f, clock_timestamp(), false) + 1);
 			PERFORM @extschema@.snowflake_internal_delay_us(node, 0::bigint);
+			PERFORM @extschema@.snowflake_internal_sleep(0::bigint);
 		END IF;
 	EXCEPTION WHEN OTHERS THEN
 		problem := coalesce(problem, SQLERRM);

@@ -1,0 +1,70 @@
+# After a crash or a failover, the SQL edition's counter and lease may have any older values: those of their last ALTER,
+# or what a server that keeps unlogged sequences had stored.  These are the repeats that t/models/sql_edition.pml shows
+# without the guards floor_by_run, emptied_by_run, floor_by_distance and advance_keeps_floor.
+use strict;
+use warnings;
+
+use Snowflake::Session qw(answer);
+use Snowflake::SqlEdition qw(create_node);
+use Test::More;
+use Time::HiRes qw(time);
+
+my $node = create_node('main', conf => 'restart_after_crash = on');
+$node->sql(<<'SQL');
+SELECT snowflake_reset(forget_format => true);
+SELECT snowflake_setup(1, 'twitter', 'time=33, node=10, sequence=12, tick=1s');
+CREATE TABLE t (id bigint DEFAULT snowflake_id());
+SQL
+my $insert = 'INSERT INTO t DEFAULT VALUES RETURNING id';
+my $is_new = "SET snowflake.max_wait = '1min'; SELECT snowflake_id() > max(id) FROM t";
+
+# Puts the clock so many seconds after an ID's time.
+sub clock_to
+{
+	my ($id, $seconds) = @_;
+
+	return $node->set_clock(sprintf '%+.3f', $node->sql("SELECT extract(epoch FROM snowflake_to_timestamp($id))") + $seconds - time);
+}
+
+# Issues IDs in two ticks under one new mark.  Returns the first, and what puts both sequences back to just after it.
+sub issue_in_two_ticks
+{
+	clock_to($node->sql('SELECT snowflake_from_timestamp(now())'), 4.9);
+	my ($first, $put_back) = split /\n/, $node->sql(<<"SQL");
+$insert;
+SELECT string_agg(format('SELECT setval(%L, %s, %L);', tableoid::regclass, last_value, is_called), ' ')
+FROM (SELECT tableoid, * FROM snowflake_state_counter UNION ALL SELECT tableoid, * FROM snowflake_state_lease) AS state;
+INSERT INTO t DEFAULT VALUES;
+SQL
+	clock_to($first, 1);
+	$node->sql($insert);
+	return ($first, $put_back);
+}
+
+my %faults = ('an immediate stop' => sub { $node->restart('immediate') }, "a backend's crash" => sub { $node->kill_backend });
+for my $case ([ 'an immediate stop', 0, 'counter' ], [ "a backend's crash", 1, 'lease' ])
+{
+	my ($fault, $seconds, $sequence) = @{$case};
+
+	my ($first, $put_back) = issue_in_two_ticks();
+	$faults{$fault}->();
+	$node->sql($put_back);
+	clock_to($first, $seconds);
+	is($node->sql($is_new), 't', "after $fault, the clock has gone back with the $sequence, and no ID repeats");
+}
+
+my ($first, $put_back) = issue_in_two_ticks();
+$node->restart('immediate');
+$node->sql($put_back);
+my $keeper = $node->session;
+answer($keeper, 'SELECT pg_advisory_lock(1936617335, 1718378859)');
+clock_to($first, 0);
+is($node->sql($is_new), 't', 'a call that passes the advisory lock by minds the mark too');
+$keeper->quit;
+
+($first) = issue_in_two_ticks();
+$node->sql(join(q{}, map { "SELECT setval('snowflake_state_$_', 0, false);" } qw(counter lease)) . "SELECT snowflake_advance($first)");
+clock_to($first, 0);
+is($node->sql($is_new), 't', 'where only the unlogged sequences were reset, the mark counts, also after an advance');
+
+done_testing();
