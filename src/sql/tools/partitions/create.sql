@@ -13,8 +13,7 @@ DECLARE
 BEGIN
 	SELECT c.relnamespace::regnamespace AS home, c.relname::text AS stem, c.relowner::regrole AS owner,
 		   (SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE oid = c.relam) AS access_method,
-		   ' TABLESPACE ' || quote_ident(s.spcname) AS tablespace,
-		   CASE c.relreplident WHEN 'f' THEN ', REPLICA IDENTITY FULL' END AS replica_identity
+		   ' TABLESPACE ' || quote_ident(s.spcname) AS tablespace
 	INTO model
 	FROM pg_class c LEFT JOIN pg_tablespace s ON s.oid = c.reltablespace WHERE c.oid = parent;
 
@@ -36,7 +35,7 @@ BEGIN
 
 	statements := ARRAY[
 		format('CREATE TABLE %s (LIKE %s %s)%s%s', child, parent, copied, model.access_method, model.tablespace),
-		format('ALTER TABLE %s OWNER TO %s%s', child, model.owner, model.replica_identity),
+		format('ALTER TABLE %s OWNER TO %s', child, model.owner),
 		format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
 			   parent, child, lower(ids), coalesce(upper(ids)::text, 'MAXVALUE'))];
 END $$;

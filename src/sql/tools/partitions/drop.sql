@@ -1,5 +1,30 @@
 -- Retention: dropping the partitions that have expired.
 
+-- DETACH looks for rows that reference the partition's, and does not see those that a policy hides from the caller.  So
+-- row-level security is not forced on either end meanwhile.  Those tables are locked, so nobody else notices.
+CREATE FUNCTION detach_ddl(parent regclass, child regclass) RETURNS text[]
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	hiding CONSTANT regclass[] := ARRAY(
+		SELECT DISTINCT tbl FROM pg_constraint, unnest(ARRAY[conrelid, confrelid]::regclass[]) AS tbl
+		WHERE (contype, confrelid) = ('f', child) AND row_security_active(tbl));
+	closed CONSTANT text :=
+		(SELECT min(tbl::text) FROM unnest(hiding) AS tbl WHERE NOT snowflake_private.may_alter(tbl));
+BEGIN
+	IF closed IS NOT NULL THEN
+		RAISE 'cannot tell whether rows of partition % are still referenced', child USING
+			ERRCODE = 'insufficient_privilege',
+			DETAIL = format('Row-level security hides rows of %s from you.', closed),
+			HINT = 'Make the call as a role that owns both tables, or has BYPASSRLS.';
+	END IF;
+
+	RETURN ARRAY(SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', unnest(hiding)))
+		|| format('ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
+				  (SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending))
+		|| ARRAY(SELECT format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', unnest(hiding)));
+END $$;
+COMMENT ON FUNCTION detach_ddl IS 'the statements that detach a partition, or fail if one of its rows is referenced';
+
 -- Locks the parent, so the answer holds until the transaction ends.
 CREATE FUNCTION expired_partitions(parent regclass, older_than timestamptz, detach_only boolean)
 RETURNS TABLE (child regclass, statements text[])
@@ -44,11 +69,9 @@ BEGIN
 		END IF;
 
 		IF NOT has_serial_rows THEN
-			statements := array_remove(ARRAY[
-				format('ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
-					   (SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending)),
-				CASE WHEN NOT detach_only THEN 'DROP ' || (pg_identify_object('pg_class'::regclass, child, 0)).type
-											   || ' ' || child END], NULL);
+			statements := snowflake_private.detach_ddl(parent, child) || ARRAY(
+				SELECT format('DROP %s %s', type, child) FROM pg_identify_object('pg_class'::regclass, child, 0)
+				WHERE NOT detach_only);
 			RETURN NEXT;
 		ELSE
 			RAISE WARNING 'partition % is kept', child USING

@@ -17,6 +17,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_create_partitions(parent regcla
 RETURNS SETOF regclass LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
 	missing pg_catalog.record;
+	child pg_catalog.regclass;
 	next_statement pg_catalog.text;
 BEGIN
 	FOR missing IN SELECT * FROM snowflake_private.partition_work(parent, start_at, end_at, step) LOOP
@@ -24,18 +25,29 @@ BEGIN
 			FOREACH next_statement IN ARRAY missing.statements LOOP
 				EXECUTE next_statement;
 			END LOOP;
-			RETURN NEXT missing.child::pg_catalog.regclass;
 		EXCEPTION
 			-- ATTACH has found rows that came a moment ago, or that the caller cannot see.
 			WHEN check_violation THEN
 				PERFORM snowflake_private.warn_of_stuck_rows(missing.child, SQLERRM);
+				CONTINUE;
 			WHEN integrity_constraint_violation OR insufficient_privilege OR object_in_use OR feature_not_supported THEN
 				IF NOT missing.moves_rows THEN
 					RAISE;
 				END IF;
 				PERFORM snowflake_private.warn_of_stuck_rows(missing.child, SQLERRM);
+				CONTINUE;
 		END;
+
+		child := missing.child::pg_catalog.regclass;
+		FOR next_statement IN
+			SELECT snowflake_private.partition_access(parent, child)
+			UNION ALL SELECT snowflake_private.partition_identity(parent, child)
+		LOOP
+			EXECUTE next_statement;
+		END LOOP;
+		RETURN NEXT child;
 	END LOOP;
+	PERFORM snowflake_private.warn_of_subscribers(parent, child);
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
 	'create the partitions that are missing in a span of creation times';

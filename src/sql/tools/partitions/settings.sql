@@ -1,0 +1,61 @@
+-- What PostgreSQL does not pass from a parent to its new partition: who may read it, and how it is replicated.
+
+-- A query that names a partition is checked against that table's own grants and policies, not its parent's.  So the
+-- partition loses each grant that its parent lacks.  Under row-level security it loses all, and gets no policy.
+CREATE FUNCTION partition_access(parent regclass, child regclass) RETURNS SETOF text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	has_policies boolean;
+	is_forced boolean;
+BEGIN
+	SELECT bool_or(relrowsecurity), bool_or(relrowsecurity AND relforcerowsecurity) INTO has_policies, is_forced
+	FROM pg_class WHERE oid IN (SELECT relid FROM pg_partition_ancestors(parent));
+
+	RETURN QUERY
+	WITH allowed AS (
+		SELECT e.* FROM pg_class, aclexplode(nullif(relacl, '{}')) e WHERE oid = parent AND NOT has_policies)
+	SELECT format('REVOKE %s%s ON %s FROM %s', CASE WHEN kept.is_grantable IS NOT NULL THEN 'GRANT OPTION FOR ' END,
+				  e.privilege_type, child, snowflake_private.role_name(e.grantee))
+	FROM pg_class c, aclexplode(nullif(c.relacl, '{}')) e,
+		 LATERAL (SELECT bool_or(a.is_grantable) AS is_grantable FROM allowed a
+				  WHERE a.grantee IN (e.grantee, 0) AND a.privilege_type = e.privilege_type) AS kept
+	WHERE c.oid = child AND e.grantee <> c.relowner AND (kept.is_grantable >= e.is_grantable) IS NOT TRUE
+	UNION ALL
+	SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY%s', child,
+				  CASE WHEN is_forced THEN ', FORCE ROW LEVEL SECURITY' END)
+	WHERE has_policies;
+END $$;
+COMMENT ON FUNCTION partition_access IS 'the statements that keep a new partition from showing more than its parent';
+
+-- The partition has to be attached, since only then has it its copies of the parent's indexes.
+CREATE FUNCTION partition_identity(parent regclass, child regclass) RETURNS SETOF text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT format('ALTER TABLE %s REPLICA IDENTITY %s', child, CASE relreplident
+		WHEN 'f' THEN 'FULL' ELSE coalesce((
+			SELECT 'USING INDEX ' || quote_ident(own_index.relname)
+			FROM pg_index parents JOIN pg_inherits ON inhparent = parents.indexrelid
+				 JOIN pg_index own ON (own.indexrelid, own.indrelid) = (inhrelid, child)
+				 JOIN pg_class own_index ON own_index.oid = inhrelid
+			WHERE parents.indrelid = parent AND parents.indisreplident), 'NOTHING') END)
+	FROM pg_class WHERE oid = parent AND relreplident <> 'd';
+END $$;
+COMMENT ON FUNCTION partition_identity IS 'the statement that gives a new partition its parent''s replica identity';
+
+-- A publication lists the partition itself unless it publishes through the root.
+CREATE FUNCTION warn_of_subscribers(parent regclass, child regclass) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	publications CONSTANT text := (
+		SELECT snowflake_private.first_of(array_agg(quote_ident(p.pubname)))
+		FROM pg_publication p, pg_get_publication_tables(p.pubname::text) t WHERE t.relid = child);
+BEGIN
+	IF publications IS NOT NULL THEN
+		RAISE WARNING 'subscribers miss the new partitions of % until they are refreshed', parent USING
+			DETAIL = format('Each partition is sent as a table of its own by publication %s.', publications),
+			HINT = 'On each subscriber, create the same partitions, and run ALTER SUBSCRIPTION ... REFRESH '
+				   'PUBLICATION. A publication with publish_via_partition_root does not need that.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION warn_of_subscribers IS 'say if subscribers have to be told of a new partition';
