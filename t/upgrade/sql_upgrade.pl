@@ -124,6 +124,7 @@ SQL
 	$node->sql(as_owner('SELECT snowflake_revert_tables();' . script('--uninstall')), 'converted');
 	is($node->sql("INSERT INTO issues DEFAULT VALUES; SELECT max(id) = lastval(), pg_get_serial_sequence('issues', 'id') FROM issues", 'converted'),
 		't|public.issues_id_seq', 'and a revert takes up the sequence that it kept');
+	cmp_ok($node->sql('INSERT INTO labels DEFAULT VALUES RETURNING id', 'converted'), '>', 5, "and gives no deleted row's key where it kept none");
 
 	for my $case ([ 'moved', "$release moves straight" ], [ 'postgres', 'an upgraded database moves' ])
 	{

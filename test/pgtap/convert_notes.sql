@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(26);
+SELECT plan(27);
 
 CREATE TABLE albums (id serial PRIMARY KEY, title text);
 CREATE FUNCTION notes_after(setup text, OUT notes text) LANGUAGE plpgsql AS $$
@@ -62,6 +62,9 @@ SELECT cmp_ok(max(length(message)), '<=', 240, 'so a message stays within three 
 SELECT format('ALTER TABLE queue ADD owner_%s_id integer', n) FROM generate_series(1, 50) n \gexec
 SELECT matches(outcome('SELECT snowflake_convert_tables()'), '^([^\n]*\n){20}There are [0-9]+ more[^\n]*snowflake_convert_tables_plan\(\)[^\n]*$',
 			   'and a refusal shows twenty risks, and where to find the others');
+
+SELECT throws_ok($$SELECT snowflake_private.finding_lines(ARRAY[('unheard_of', NULL, NULL, NULL, NULL)::snowflake_private.finding])$$,
+				 'XX000', 'the plan has a finding, ''unheard_of'', for which there is no message', 'a finding is never dropped for want of words');
 
 SELECT * FROM finish();
 ROLLBACK;

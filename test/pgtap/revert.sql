@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(43);
+SELECT plan(50);
 SET LOCAL ROLE regress_owner;
 
 -- Gives t a row, reverts it, and tells what feeds its key, how many of the next two lie above that row, and how far
@@ -76,14 +76,43 @@ SET LOCAL client_min_messages = error;
 SELECT is_empty($$SELECT snowflake_revert_tables('{texts}')$$, 'a key that is no number is left alone');
 DROP TABLE texts;
 
+-- Whether the first key after a revert is above all that were given, and is still small.
+CREATE FUNCTION next_after(setup text, OUT result text) LANGUAGE plpgsql AS $$
+BEGIN
+	CREATE TABLE given (id bigint);
+	EXECUTE setup;
+	PERFORM snowflake_revert_tables(ARRAY[to_regclass('t')]);
+	INSERT INTO t DEFAULT VALUES RETURNING concat_ws(' ', id > (SELECT max(id) FROM given), id < 1e9) INTO result;
+	RAISE SQLSTATE 'P0099';
+EXCEPTION WHEN SQLSTATE 'P0099' THEN
+	RETURN;
+END $$;
+COMMENT ON FUNCTION next_after IS '@snowflake ignore';
+\set five '; INSERT INTO t SELECT FROM generate_series(1, 5); INSERT INTO given TABLE t'
+\set deleted '; DELETE FROM t WHERE id > 2'
+SELECT is(next_after(setup), expected, 'no key comes again: ' || setup) FROM (VALUES
+	('CREATE TABLE t (id serial PRIMARY KEY)' || :'five' || :'deleted' || :'converted', 't t'),
+	('CREATE TABLE t (id integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY)' || :'five' || :'deleted' || :'converted', 't f'),
+	('CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t VALUES (1), (2); INSERT INTO given VALUES (3)' || :'converted', 't f'),
+	(:'born' || :'five' || :'deleted', 't f'),
+	-- As frameworks do.
+	('CREATE TABLE t (id serial PRIMARY KEY)' || :'converted' || :'five' || '; SELECT setval(''t_id_seq'', min(id)) FROM t' || :'deleted', 't f')
+) AS cases (setup, expected);
+
 CREATE TABLE early (id integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY);
-INSERT INTO early DEFAULT VALUES;
-SELECT count(*) AS statements FROM snowflake_convert_tables('{early}') \gset
-SELECT count(*) AS statements FROM snowflake_revert_tables('{early}') \gset
-SELECT results_eq('INSERT INTO early DEFAULT VALUES RETURNING id', ARRAY[2::bigint], 'a table with no Snowflake ID goes on with small ones');
+RESET ROLE;
+REVOKE EXECUTE ON FUNCTION snowflake_from_timestamp(timestamptz) FROM PUBLIC;
+SET LOCAL ROLE regress_owner;
+CREATE TABLE late (id bigint PRIMARY KEY DEFAULT snowflake_id());
+SELECT throws_ok(call, '42501', 'permission denied for function snowflake_from_timestamp', 'no check of IDs is left out for want of a right: ' || call)
+FROM unnest(ARRAY[$$SELECT snowflake_convert_tables_plan('{early}')$$, $$SELECT snowflake_convert('early')$$,
+				  $$SELECT snowflake_revert_tables('{late}')$$]) AS call;
+RESET ROLE;
+GRANT EXECUTE ON FUNCTION snowflake_from_timestamp(timestamptz) TO PUBLIC;
+SET LOCAL ROLE regress_owner;
 SELECT lives_ok($$INSERT INTO jobs DEFAULT VALUES; SELECT snowflake_convert_tables('{jobs,early}'); SELECT snowflake_revert_tables('{jobs,early}')$$,
 				'a reverted table can be converted again');
-DROP TABLE jobs, early CASCADE;
+DROP TABLE jobs, early, late CASCADE;
 
 CREATE TABLE turns (id serial PRIMARY KEY);
 ALTER SEQUENCE turns_id_seq INCREMENT 10 RESTART 3;

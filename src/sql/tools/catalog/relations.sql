@@ -143,10 +143,8 @@ DECLARE
 	next_at CONSTANT timestamptz := (SELECT clock + clock_behind FROM @extschema@.snowflake_internal_status());
 BEGIN
 	RETURN @extschema@.snowflake_from_timestamp(coalesce(next_at, clock_timestamp()) + delay);
-EXCEPTION WHEN OTHERS THEN
-	RETURN NULL;
 END $$;
-COMMENT ON FUNCTION coming_id IS 'an ID above all that are issued until then, or NULL if the format cannot be read';
+COMMENT ON FUNCTION coming_id IS 'the lowest ID of a time that lies so long after the generator''s own';
 
 CREATE FUNCTION generators() RETURNS oid[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

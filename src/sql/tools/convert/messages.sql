@@ -2,9 +2,11 @@
 -- template, the first argument is the object, and the finding's details follow.
 
 CREATE FUNCTION templates(cause text) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	words text[];
 BEGIN
-	RETURN ARRAY[
+	words := ARRAY[
 	-- What will fail.
 	CASE cause
 	WHEN 'wrong_type' THEN '%s cannot be widened: it has type %s. '
@@ -165,6 +167,14 @@ BEGIN
 	WHEN 'unread_ids' THEN '%s is checked for IDs of another generator only when converting, since reading its table '
 		'could run the code in an index or a partition key.'
 	END];
+
+	IF num_nonnulls(VARIADIC words) = 0 THEN
+		RAISE 'the plan has a finding, %, for which there is no message', quote_nullable(cause) USING
+			ERRCODE = 'internal_error',
+			DETAIL = 'Without it the plan would look safer than it is.',
+			HINT = 'This is a fault in snowflake. Please report it.';
+	END IF;
+	RETURN words;
 END $$;
 COMMENT ON FUNCTION templates IS 'the words for a cause as a blocker, a risk and a note, of which two are NULL';
 

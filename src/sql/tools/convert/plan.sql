@@ -6,9 +6,9 @@ CREATE FUNCTION id_findings(holders holder[], held jsonb, loose loose_column[], 
 RETURNS SETOF finding
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	next_id CONSTANT bigint := snowflake_private.coming_id(interval '0');
-	ids CONSTANT bigint[] := ARRAY[next_id, next_id | 1, snowflake_private.coming_id(interval '2s') - 1];
 	generator record;
+	next_id bigint;
+	ids bigint[];
 	serial_limit bigint;
 	findings snowflake_private.finding[];
 BEGIN
@@ -19,9 +19,16 @@ BEGIN
 	IF generator.problem IS NOT NULL THEN
 		RETURN NEXT ('no_generator'::text, NULL::regclass, NULL::oid, NULL::integer, ARRAY[generator.problem]);
 	END IF;
-	IF next_id IS NULL THEN
+	BEGIN
+		next_id := snowflake_private.coming_id(interval '0');
+	EXCEPTION WHEN object_not_in_prerequisite_state OR data_corrupted OR invalid_parameter_value THEN
+		-- The format cannot be read.  The checks below may be left out only if the plan has that blocker.
+		IF generator.problem IS NULL THEN
+			RAISE;
+		END IF;
 		RETURN;
-	END IF;
+	END;
+	ids := ARRAY[next_id, next_id | 1, snowflake_private.coming_id(interval '2s') - 1];
 	serial_limit := snowflake_private.serial_limit();
 
 	findings := ARRAY(

@@ -3,6 +3,7 @@
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_revert_tables(tables regclass[] DEFAULT NULL) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY SELECT l.statement FROM snowflake_private.run_plan(snowflake_private.revert_request(tables), false) l;
 	PERFORM snowflake_private.warn_of_leftovers(tables);
 END $$;

@@ -2,7 +2,7 @@
 
 -- Release 1.1 took the sequence from its column, so one that nobody owns is known by its name.  It is of no use if it
 -- counts down, or if another column draws on it that is narrow or would jump with it.
-CREATE FUNCTION kept_sequence(tbl regclass, col name, highest bigint) RETURNS regclass
+CREATE FUNCTION kept_sequence(tbl regclass, col name) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (
@@ -18,10 +18,21 @@ BEGIN
 		WHERE seqincrement > 0 AND NOT EXISTS (
 			SELECT FROM snowflake_private.drawing_columns(id)
 			WHERE snowflake_private.is_narrow(column_type, -1)
-			   OR snowflake_private.restart_clause(id, highest) IS NOT NULL)
+			   OR snowflake_private.restart_clause(id, snowflake_private.highest_given(tbl, col, id)) IS NOT NULL)
 		ORDER BY rank, id LIMIT 1);
 END $$;
 COMMENT ON FUNCTION kept_sequence IS 'the sequence that fed a key before its conversion, if it can go on';
+
+CREATE FUNCTION next_value(sequence regclass) RETURNS numeric
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	result numeric;
+BEGIN
+	EXECUTE format('SELECT last_value + is_called::integer * $1 FROM %s', sequence) INTO result
+	USING (SELECT seqincrement::numeric FROM pg_sequence WHERE seqrelid = sequence);
+	RETURN result;
+END $$;
+COMMENT ON FUNCTION next_value IS 'the value that a sequence would give next';
 
 -- It keeps its step and its place in the step, as shards that count in turns need it to.  Some applications take the
 -- values below the one that they draw, so it goes on a whole step above the highest ID.
@@ -29,9 +40,8 @@ CREATE FUNCTION restart_clause(sequence regclass, highest bigint) RETURNS text
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	step CONSTANT numeric := (SELECT seqincrement FROM pg_sequence WHERE seqrelid = sequence);
-	next_value numeric;
+	next_value CONSTANT numeric := snowflake_private.next_value(sequence);
 BEGIN
-	EXECUTE format('SELECT last_value + is_called::integer * $1 FROM %s', sequence) INTO next_value USING step;
 	RETURN CASE WHEN next_value < highest + step
 				THEN ' RESTART WITH ' || next_value + step * div(highest - next_value + 2 * step - 1, step) END;
 END $$;
@@ -60,19 +70,20 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION sequence_grant IS 'the statement that lets those who insert into a table use its sequence';
 
--- Counting on from the highest Snowflake ID of a table would give out those of its deleted rows again.  A table that
--- has none goes on with small IDs.
-CREATE FUNCTION highest_used(tbl regclass, col name) RETURNS bigint
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+-- No key may come again, not even a deleted row's.  A sequence that gave serial IDs, and is past every row, can just go
+-- on.  For any other key it is not known what was given, so it goes on above every Snowflake ID so far.
+CREATE FUNCTION highest_given(tbl regclass, col name, sequence regclass) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	highest CONSTANT bigint := (snowflake_private.id_span(tbl, col)).highest;
-	coming CONSTANT bigint := nullif(snowflake_private.coming_id(interval '0'), 9223372036854775807);
+	issued CONSTANT bigint := least(snowflake_private.coming_id(interval '1us') - 1,
+									@extschema@.snowflake_internal_max_id('infinity'::timestamptz, true));
+	next_value CONSTANT numeric := snowflake_private.next_value(sequence);
 BEGIN
-	RETURN CASE WHEN coming IS NULL THEN highest
-				WHEN highest < snowflake_private.serial_limit() OR highest IS NULL THEN highest
-				ELSE greatest(highest, coming - 1) END;
+	RETURN CASE WHEN next_value <= snowflake_private.serial_limit() AND (next_value > highest OR highest IS NULL)
+				THEN highest ELSE greatest(highest, issued) END;
 END $$;
-COMMENT ON FUNCTION highest_used IS 'the ID above which a key has to go on';
+COMMENT ON FUNCTION highest_given IS 'the ID above which a key has to go on, with this sequence or with a new one';
 
 -- An identity takes only a plain bigint that is NOT NULL, and does not reach every kind of child.  Other keys get a
 -- sequence of their own.
@@ -80,9 +91,9 @@ CREATE FUNCTION revert_statements(tbl regclass, col name, taken text[], OUT stat
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	alter_column CONSTANT text := format('ALTER TABLE %s ALTER COLUMN %I', tbl, col);
-	highest CONSTANT bigint := snowflake_private.highest_used(tbl, col);
+	kept CONSTANT regclass := snowflake_private.kept_sequence(tbl, col);
+	highest CONSTANT bigint := snowflake_private.highest_given(tbl, col, kept);
 	start CONSTANT numeric := greatest(highest, 0)::numeric + 1;
-	kept CONSTANT regclass := snowflake_private.kept_sequence(tbl, col, highest);
 	key record;
 	stem text;
 	number integer := 0;
