@@ -95,6 +95,14 @@ SELECT has_function_privilege('snowflake_json_safe(jsonb, text[])', 'EXECUTE'), 
 SQL
 $early->quit;
 
+my ($idle, $peak) = $node->sql(<<'SQL', $host) =~ /(\d+)/g;
+\set peak 'SELECT substring(pg_read_file($$/proc/self/status$$) FROM $$VmHWM:\\s*(\\d+)$$)'
+:peak;
+SELECT FROM snowflake_json_safe((repeat('[', 400) || to_jsonb(repeat('x', 1000000)) || repeat(']', 400))::jsonb);
+:peak;
+SQL
+cmp_ok($peak - $idle, '<', 50_000, 'a megabyte of JSON that is 400 levels deep takes less than 50 of memory');
+
 like($node->complaint("SELECT snowflake_to_code(1, sha256('key'))", $host), qr/55000: .*HINT: .*CREATE EXTENSION pgcrypto/s, 'codes ask for pgcrypto');
 is($node->sql(as_owner("CREATE SCHEMA tools; CREATE EXTENSION pgcrypto SCHEMA tools; SELECT snowflake_from_code(snowflake_to_code(1, sha256('key')), sha256('key'))"), $host),
 	1, 'which may be in any schema');

@@ -1,7 +1,7 @@
 -- Keeping IDs whole on their way to JavaScript.
 -- For both editions.
 \ir setup.psql
-SELECT plan(12);
+SELECT plan(14);
 
 SELECT is(snowflake_json_safe(doc::jsonb, keys::text[])::text, safe::jsonb::text, name) FROM (VALUES
 	('an ID becomes a string', '{"id": 1541815603606036480}', '{}', '{"id": "1541815603606036480"}'),
@@ -15,6 +15,10 @@ SELECT is(snowflake_json_safe(doc::jsonb, keys::text[])::text, safe::jsonb::text
 	('a named key takes small integers too', '{"id": 7, "n": 7, "ID": 7, "o": {"id": 0}}', '{id,NULL,other}', '{"id": "7", "n": 7, "ID": 7, "o": {"id": "0"}}'),
 	('and all below it, but not what follows', '[{"ids": [1, {"ids": 2, "zzzz": 3}, 4.5, null], "zzzz": 5}, 6]', '{ids}',
 	 '[{"ids": ["1", {"ids": "2", "zzzz": "3"}, 4.5, null], "zzzz": 5}, 6]'),
+	('text that looks like JSON is left alone', '{"a\":": "\\", "b": "\": 9007199254740993}", "c\\": 1, "d": [2]}', ARRAY['c\']::text,
+	 '{"a\":": "\\", "b": "\": 9007199254740993}", "c\\": "1", "d": [2]}'),
+	('a named key ends with its object', '[{"id": {"id": 1, "xy": 2}}, 3, {"a": {"id": 4}, "b": 5}]', '{id}',
+	 '[{"id": {"id": "1", "xy": "2"}}, 3, {"a": {"id": "4"}, "b": 5}]'),
 	('a value is no key', '["id", 1, {"k": "id", "n": 2}]', '{id}', '["id", 1, {"k": "id", "n": 2}]')
 ) AS cases (name, doc, keys, safe);
 SELECT is(snowflake_json_safe(NULL), NULL, 'NULL stays NULL');

@@ -24,10 +24,8 @@ SELECT matches(outcome(call), '^42501 \| must be owner of table public.events \|
 FROM unnest(ARRAY[$$SELECT snowflake_drop_partitions('events', now())$$,
 				  $$SELECT snowflake_create_partitions('events', '2021-01-01', '2021-01-02', '1 day')$$]) AS call;
 
-SELECT matches(outcome(format($$SELECT %s FROM generate_series(1, 2100), jsonb('1e131071') AS huge$$,
-							  CASE WHEN :c_edition THEN 'snowflake_json_safe(jsonb_agg(huge))'
-								   ELSE $$snowflake_internal_quote_integers(jsonb_agg(huge), '{}', false)$$ END)),
-			   '^54000 \| result of snowflake_json_safe', 'the limit on JSON holds, also for one who calls its helper');
+SELECT matches(outcome($$SELECT snowflake_json_safe(jsonb_agg(huge)) FROM generate_series(1, 2100), jsonb('1e131071') AS huge$$),
+			   '^54000 \| result of snowflake_json_safe', 'the limit on JSON holds');
 RESET ROLE;
 
 -- The manual's lines for an API.

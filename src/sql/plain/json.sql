@@ -1,53 +1,21 @@
 -- Putting the integers that JavaScript would round into JSON strings, as src/functions/json.c does.
-
--- The keys come as an object, which finds each at once.  The limit is checked here, since anyone can call this.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_quote_integers(doc jsonb, keys jsonb, however_small boolean)
-RETURNS jsonb
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	IF jsonb_typeof(doc) NOT IN ('array', 'object') THEN
-		RETURN CASE WHEN jsonb_typeof(doc) <> 'number' THEN doc
-					WHEN min_scale(doc::numeric) = 0 AND (however_small OR abs(doc::numeric) > 9007199254740991)
-					THEN to_jsonb(trim_scale(doc::numeric)::text) ELSE doc END;
-	END IF;
-
-	DECLARE
-		-- 1e131071 takes a few bytes as a number, and 131,072 as a string.  Only many together reach the limit.
-		huge CONSTANT jsonpath := 'strict $.** ? (@ > 1e40 || @ < -1e40)'::jsonpath;
-		max_bytes CONSTANT integer := 268435455;
-		bytes bigint := 0;
-		number numeric;
-	BEGIN
-		IF doc @? huge THEN
-			FOR number IN SELECT jsonb_path_query(doc, huge)::numeric LOOP
-				bytes := bytes
-					+ CASE min_scale(number) WHEN 0 THEN octet_length(trim_scale(number)::text) ELSE 0 END;
-				IF bytes > max_bytes THEN
-					RAISE 'result of snowflake_json_safe is too large for jsonb' USING
-						ERRCODE = 'program_limit_exceeded',
-						DETAIL = format('Its integers take more than %s bytes as strings.', max_bytes),
-						HINT = 'Remove the numbers with huge exponents, or convert the document in parts.';
-				END IF;
-			END LOOP;
-		END IF;
-	END;
-
-	IF jsonb_typeof(doc) = 'array' THEN
-		RETURN (SELECT coalesce(jsonb_agg(@extschema@.snowflake_internal_quote_integers(value, keys, however_small)),
-								doc)
-				FROM jsonb_array_elements(doc));
-	END IF;
-	RETURN (SELECT coalesce(jsonb_object_agg(
-				key, @extschema@.snowflake_internal_quote_integers(value, keys, however_small OR keys ? key)), doc)
-			FROM jsonb_each(doc));
-END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_quote_integers(jsonb, jsonb, boolean) IS
-	'internal: one level of snowflake_json_safe';
+--
+-- The document is read once, as text.  Taking it apart level by level would keep a copy of it for each level.
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_json_safe(doc jsonb, keys text[] DEFAULT '{}') RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	max_keys CONSTANT integer := 1000000;
+	max_bytes CONSTANT integer := 268435455;
+	-- A string, with a colon if it is a key; a number; a bracket; or what lies between those.
+	token_pattern CONSTANT text := $re$"(?:[^"\\]|\\.)*":?|[-.0-9]+|[][{}]|[^]["{}0-9-]+$re$;
+	number numeric;
+	bytes bigint := 0;
+	named jsonb;
+	token text;
+	tokens text[] := '{}'::text[];
+	depth integer := 0;
+	named_depth integer;		-- of the outermost named key whose value this token is part of
 BEGIN
 	IF cardinality(keys) > max_keys THEN
 		RAISE 'too many keys for snowflake_json_safe' USING
@@ -56,9 +24,39 @@ BEGIN
 			HINT = 'Pass only the names of the keys that hold IDs.';
 	END IF;
 
-	RETURN @extschema@.snowflake_internal_quote_integers(
-		doc, (SELECT coalesce(jsonb_object_agg(key, true), '{}') FROM unnest(keys) AS key WHERE key IS NOT NULL),
-			false);
+	-- 1e131071 takes a few bytes as a number, and 131,072 as text.  Only many together reach the limit.
+	FOR number IN SELECT jsonb_path_query(doc, 'strict $.** ? (@.type() == "number")'::jsonpath)::numeric LOOP
+		bytes := bytes + octet_length(number::text);
+		IF bytes > max_bytes THEN
+			RAISE 'result of snowflake_json_safe is too large for jsonb' USING
+				ERRCODE = 'program_limit_exceeded',
+				DETAIL = format('Its numbers take more than %s bytes as strings.', max_bytes),
+				HINT = 'Remove the numbers with huge exponents, or convert the document in parts.';
+		END IF;
+	END LOOP;
+
+	-- An object finds each key at once.  They are spelled as their tokens are.
+	SELECT jsonb_object_agg(to_jsonb(key)::text || ':', true) INTO named FROM unnest(keys) AS key WHERE key IS NOT NULL;
+
+	FOR token IN SELECT (regexp_matches(doc::text COLLATE "C", token_pattern, 'g'))[1] LOOP
+		IF token IN ('{', '[') THEN
+			depth := depth + 1;
+		ELSIF token IN ('}', ']') THEN
+			named_depth := nullif(named_depth, depth);
+			depth := depth - 1;
+		ELSIF right(token, 1) = ':' THEN
+			IF named_depth IS NULL OR named_depth = depth THEN
+				named_depth := CASE WHEN named ? token THEN depth END;
+			END IF;
+		ELSIF ascii(token) BETWEEN ascii('-') AND ascii('9') THEN
+			number := token::numeric;
+			IF min_scale(number) = 0 AND (named_depth IS NOT NULL OR abs(number) > 9007199254740991) THEN
+				token := '"' || trim_scale(number)::text || '"';
+			END IF;
+		END IF;
+		tokens := array_append(tokens, token);
+	END LOOP;
+	RETURN array_to_string(tokens, '')::jsonb;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_json_safe(jsonb, text[]) IS
 	'the document with integers that JavaScript would round, and those under these keys, as strings';
