@@ -64,9 +64,9 @@ static bool
 has_margin_over(Record *record, int64 epoch_value, int64 layout_value)
 {
 	if (record->epoch_value <= epoch_value || record->layout_value <= layout_value ||
-		record->epoch_value - epoch_value != record->layout_value - layout_value)
+		(uint64) record->epoch_value - (uint64) epoch_value != (uint64) (record->layout_value - layout_value))
 		return false;
-	record->margin = record->epoch_value - epoch_value;
+	record->margin = record->layout_value - layout_value;
 	return true;
 }
 
@@ -95,8 +95,9 @@ interpret(Record *record)
 	if ((uint64) record->epoch_value <= 1 && (uint64) record->layout_value <= 1)
 		return RECORD_WIPED;
 
-	/* Release 1.0 left the epoch at 1 until there was a record. */
-	if (has_margin_over(record, NO_EPOCH, NO_RECORD) || has_margin_over(record, 1, NO_RECORD))
+	/* Release 1.0 left the epoch at 0 and not yet called, so a script that uses nextval moves it by one less. */
+	if (has_margin_over(record, NO_EPOCH, NO_RECORD) || has_margin_over(record, 0, NO_RECORD) ||
+		has_margin_over(record, -1, NO_RECORD))
 		return RECORD_NONE;
 	for (int i = 0; (preset = preset_at(i)) != NULL; i++)
 		if (is_moved_format(record, format_make(time_from_unix_ms(preset->epoch_ms), &preset->layout)))

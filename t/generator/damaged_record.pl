@@ -78,6 +78,11 @@ like($node->refusal('unknown'), qr/ERROR:  XX001/, 'a format that nothing names 
 $node->add_database('unused');
 $node->sql($add, 'unused');
 like($node->id('unused'), qr/^\d+$/, 'nor does a margin stop a database before its first ID');
+for my $margin ($add, on_every(sequence => 'SELECT nextval(%L)'), on_every(sequence => 'SELECT setval(%L, nextval(%1$L) + 1000)'))
+{
+	$node->sql("DROP EXTENSION snowflake; CREATE EXTENSION snowflake VERSION '1.0'; $margin", 'unused');
+	unlike($node->refusal('unused'), qr/ERROR/, 'or one at version 1.0: ' . ($margin =~ /\$f\$(.*)\$f\$/)[0]);
+}
 
 $node->configure('snowflake.epoch', 'twitter');
 like($node->id('unset'), qr/^\d+$/, "the server's epoch serves too");

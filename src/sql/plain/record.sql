@@ -69,7 +69,7 @@ BEGIN
 	ELSE
 		SELECT * INTO known
 		FROM (VALUES ('moved', (own.format).epoch_ms, own.sealed_layout), ('none', no_epoch, no_layout),
-					 ('none', no_epoch, 0)
+					 ('none', no_epoch, 0), ('none', 0, no_layout), ('none', -1, no_layout)
 			  UNION ALL
 			  SELECT 'moved', (p.format).epoch_ms, @extschema@.snowflake_internal_sealed_layout(p.format)
 			  FROM @extschema@.snowflake_internal_preset_formats() p) AS k (state, epoch, layout)
