@@ -13,7 +13,7 @@ $node->sql('CREATE ROLE owner; CREATE ROLE app');
 my %ways = (
 	extension => [ q{}, 'CREATE EXTENSION snowflake;', 60 ],
 	update => [ "CREATE EXTENSION snowflake VERSION '1.0';", 'ALTER EXTENSION snowflake UPDATE;', 60 ]);
-$ways{sql} = [ q{}, (run_command(['scripts/sql-edition']))[0] . "\n", 95 ] if $node->pg_version >= 15;
+$ways{sql} = [ q{}, (run_command(['scripts/sql-edition']))[0] . "\n", 98 ] if $node->pg_version >= 15;
 
 my $databases = 0;
 my $rights = <<'SQL';
@@ -31,6 +31,22 @@ sub install_after
 	$node->sql("CREATE DATABASE $database OWNER owner");
 	$node->sql("SET ROLE owner; $ways{$way}[0] $preparation", $database);
 	return ($database, $node->complaint("SET ROLE owner; $ways{$way}[1]", $database));
+}
+
+# Has the role "app" supply helpers, and calls every tool.
+sub tools_refuse
+{
+	my ($database, $where, $schema) = @_;
+	my @calls = split /\n/, $node->sql(<<'SQL', $database);
+SELECT format('%s %s(%s)', CASE prokind WHEN 'p' THEN 'CALL' ELSE 'SELECT' END, proname,
+			  (SELECT string_agg(CASE type WHEN 'regclass'::regtype THEN '''t''' ELSE 'NULL' END, ', ') FROM unnest(proargtypes) AS type))
+FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND prosrc ~ 'snowflake_private[.]'
+SQL
+
+	$node->sql("$schema; SET ROLE app; CREATE FUNCTION snowflake_private.progress() RETURNS integer RETURN 1", $database);
+	is(scalar(grep { $node->complaint($_, $database) =~ /42501: [^\n]*not snowflake's own\nDETAIL: [^\n]*belongs to app/ } @calls), 12, "all tools refuse helpers $where");
+	$node->sql('SET client_min_messages = warning; DROP SCHEMA snowflake_private CASCADE', $database);
+	return;
 }
 
 for my $way (sort keys %ways)
@@ -65,7 +81,7 @@ like($node->complaint('CREATE SCHEMA snowflake_private; CREATE EXTENSION snowfla
 
 SKIP:
 {
-	skip 'the SQL edition needs PostgreSQL 15', 8 unless $ways{sql};
+	skip 'the SQL edition needs PostgreSQL 15', 11 unless $ways{sql};
 	my $install = $ways{sql}[1];
 	my $convert = 'SELECT snowflake_setup(1); CREATE TABLE t (id serial PRIMARY KEY); SELECT count(*) FROM snowflake_convert_tables()';
 
@@ -86,6 +102,9 @@ SKIP:
 	$node->sql("CREATE DATABASE $_ OWNER owner") for qw(partial ungranted moving);
 	$node->sql($dump_of->(qw(-n public)) . 'SELECT snowflake_setup(7)', 'partial');
 	is($node->sql('INSERT INTO t DEFAULT VALUES RETURNING id >> 12 & 1023', 'partial'), 7, "a dump of the users' schema alone restores, and takes inserts");
+	like($node->complaint($count, 'partial'), qr/55000: the helpers .* are missing.*HINT: .*installer/s, 'its tools ask for the installer');
+	tools_refuse('partial', "in another role's schema", 'CREATE SCHEMA snowflake_private AUTHORIZATION app');
+	tools_refuse('partial', "that another role has put in the owner's schema", 'CREATE SCHEMA snowflake_private AUTHORIZATION owner; GRANT ALL ON SCHEMA snowflake_private TO app');
 	is($node->sql("SET ROLE owner; $install $count", 'partial'), 0, 'and the installer gives it the helpers back');
 
 	$node->sql("SET ROLE owner; ALTER DEFAULT PRIVILEGES GRANT CREATE ON SCHEMAS TO app;\n" . $dump_of->(qw(-x -O)) . 'SELECT snowflake_setup(8)', 'ungranted');

@@ -6,7 +6,8 @@ DECLARE
 BEGIN
 	FOR member IN
 		SELECT oid FROM pg_proc
-		WHERE pronamespace = '@extschema@'::regnamespace AND proname = ANY ('{@core@}')
+		WHERE pronamespace = '@extschema@'::regnamespace
+		  AND (proname = ANY ('{@core@}') OR starts_with(proname, 'snowflake_internal_'))
 		  AND oid <> ALL (current_setting('snowflake_install.old_functions')::oid[])
 	LOOP
 		EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', member);

@@ -58,3 +58,35 @@ COMMENT ON SCHEMA snowflake_private IS 'helpers of snowflake''s tools; not for d
 
 -- From here on, what is created with no schema in its name goes there.
 SET LOCAL search_path = snowflake_private, pg_temp;
+
+-- Every tool calls this before any helper.  A dump of the users' schema alone has the tools and not snowflake_private,
+-- so after its restore any role that may create a schema could supply the helpers.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_check_helpers() RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	keeper CONSTANT regrole :=
+		(SELECT proowner FROM pg_proc WHERE oid = '@extschema@.snowflake_nextval()'::regprocedure);
+	home CONSTANT oid := to_regnamespace('snowflake_private');
+	owners CONSTANT oid[] := ARRAY(
+		SELECT DISTINCT proowner FROM pg_depend JOIN pg_proc p ON (p.tableoid, p.oid) = (classid, objid)
+		WHERE (refclassid, refobjid) = ('pg_namespace'::regclass, home));
+	stranger CONSTANT name := (
+		SELECT min(rolname) FROM pg_roles
+		WHERE oid = ANY (owners || (SELECT nspowner FROM pg_namespace WHERE oid = home))
+		  AND oid <> keeper AND NOT rolsuper);
+BEGIN
+	IF stranger IS NOT NULL THEN
+		RAISE 'schema "snowflake_private" is not snowflake''s own' USING
+			ERRCODE = 'insufficient_privilege',
+			DETAIL = format('It or a function in it belongs to %I, whose code would run with your rights.', stranger),
+			HINT = format('Drop that schema, and run scripts/sql-edition again. Or, if snowflake has changed owners, '
+						  'give the schema and its functions to %s.', keeper);
+	ELSIF cardinality(owners) = 0 THEN
+		RAISE 'the helpers in schema "snowflake_private" are missing' USING
+			ERRCODE = 'object_not_in_prerequisite_state',
+			DETAIL = 'A dump of some schemas leaves them out.',
+			HINT = 'Run the installer, scripts/sql-edition, again.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_check_helpers() IS
+	'internal: refuse helpers that another role could have supplied';

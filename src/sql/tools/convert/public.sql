@@ -4,6 +4,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_tables_plan(tables regc
 RETURNS TABLE (step integer, kind text, object text, statement text, message text)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY
 	SELECT p.ordinality::integer, p.kind, p.object, p.statement, p.message
 	FROM snowflake_private.plan(snowflake_private.tables_request('convert'::pg_catalog.text, tables),
@@ -17,6 +18,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_tables(tables regclass[
 	force boolean DEFAULT false)
 RETURNS SETOF text LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY
 	SELECT l.statement
 	FROM snowflake_private.run_plan(
@@ -30,15 +32,16 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_plan(tbl regclass, col 
 RETURNS TABLE (step integer, statement text, blocker text, note text)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-	line snowflake_private.plan_line;
+	line pg_catalog.record;
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	step := 0;
 	FOR line IN
-		SELECT * FROM snowflake_private.plan(
-			snowflake_private.key_request(tbl, col), pg_catalog.current_schemas(true), false)
+		SELECT l.kind, l.message, snowflake_private.standalone(l) AS statement
+		FROM snowflake_private.plan(snowflake_private.key_request(tbl, col), pg_catalog.current_schemas(true), false) l
 	LOOP
 		step := step OPERATOR(pg_catalog.+) 1;
-		statement := snowflake_private.standalone(line);
+		statement := line.statement;
 		blocker := CASE WHEN line.kind OPERATOR(pg_catalog.=) 'blocker' THEN line.message END;
 		note := CASE WHEN blocker IS NULL THEN line.message END;
 		RETURN NEXT;
@@ -50,13 +53,17 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_plan(regclass, name) IS
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
-	line snowflake_private.plan_line;
+	line pg_catalog.record;
 BEGIN
-	FOR line IN SELECT * FROM snowflake_private.run_plan(snowflake_private.key_request(tbl, col), true) LOOP
+	PERFORM @extschema@.snowflake_internal_check_helpers();
+	FOR line IN
+		SELECT l.kind, l.message, snowflake_private.standalone(l) AS statement
+		FROM snowflake_private.run_plan(snowflake_private.key_request(tbl, col), true) l
+	LOOP
 		IF line.kind OPERATOR(pg_catalog.=) 'risk' THEN
 			RAISE WARNING 'converting table % may have broken the application', tbl USING DETAIL = line.message;
 		ELSIF line.statement IS NOT NULL THEN
-			RETURN NEXT snowflake_private.standalone(line);
+			RETURN NEXT line.statement;
 		END IF;
 	END LOOP;
 END $$;

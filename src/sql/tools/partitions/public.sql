@@ -4,6 +4,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_partitions(parent regclass)
 RETURNS TABLE (partition regclass, start_at timestamptz, end_at timestamptz)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY
 	SELECT p.partition, times.start_at, times.end_at
 	FROM snowflake_private.partitions(parent) p LEFT JOIN snowflake_private.id_times(p.ids) times ON true
@@ -20,6 +21,7 @@ DECLARE
 	child pg_catalog.regclass;
 	next_statement pg_catalog.text;
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	FOR missing IN SELECT * FROM snowflake_private.partition_work(parent, start_at, end_at, step) LOOP
 		BEGIN
 			FOREACH next_statement IN ARRAY missing.statements LOOP
@@ -59,6 +61,7 @@ DECLARE
 	expired pg_catalog.record;
 	next_statement pg_catalog.text;
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	FOR expired IN SELECT * FROM snowflake_private.expired_partitions(parent, older_than, detach_only) LOOP
 		RETURN NEXT expired.child::pg_catalog.text;
 		FOREACH next_statement IN ARRAY expired.statements LOOP

@@ -7,6 +7,7 @@ LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 DECLARE
 	path CONSTANT pg_catalog.name[] := pg_catalog.current_schemas(true);
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY
 	SELECT p.ordinality::integer, p.kind, p.object, p.statement, p.message
 	FROM snowflake_private.plan(snowflake_private.widen_request(tables, columns, online, path), path, false)
@@ -20,9 +21,10 @@ CREATE OR REPLACE PROCEDURE @extschema@.snowflake_widen(tables regclass[] DEFAUL
 	force boolean DEFAULT false, online boolean DEFAULT true, pause interval DEFAULT '0', swap boolean DEFAULT true)
 LANGUAGE plpgsql AS $$
 DECLARE
-	request CONSTANT snowflake_private.request :=
-		snowflake_private.widen_request(tables, columns, online, pg_catalog.current_schemas(true));
+	request pg_catalog.record;
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
+	request := snowflake_private.widen_request(tables, columns, online, pg_catalog.current_schemas(true));
 	IF pause OPERATOR(pg_catalog.<) interval '0' THEN
 		RAISE 'the pause is negative' USING
 			ERRCODE = 'invalid_parameter_value',
@@ -46,12 +48,14 @@ COMMENT ON PROCEDURE @extschema@.snowflake_widen(regclass[], text[], boolean, bo
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_widen_progress()
 RETURNS TABLE (relation regclass, phase text, fraction real) LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY SELECT * FROM snowflake_private.progress();
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_widen_progress() IS 'the tables that an online widening has not finished';
 
 CREATE OR REPLACE PROCEDURE @extschema@.snowflake_widen_abort() LANGUAGE plpgsql AS $$
 BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
 	CALL snowflake_private.drive(snowflake_private.new_run(
 		NULL::pg_catalog.regclass[], NULL::pg_catalog.text[], false, interval '0', false,
 		pg_catalog.current_setting('search_path'), pg_catalog.current_schemas(true)));
