@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use List::Util qw(uniq);
 use PostgreSQL::Test::Utils;
 use Snowflake::Widening qw(create_server dump_of editions);
 use Test::More;
@@ -64,6 +65,11 @@ SQL
 	like(errors('SET ROLE analyst; CALL snowflake_widen_abort()', $database), qr/WARNING: .*other roles/, "$edition: only an owner can abort");
 	is(errors('SET ROLE owner; CALL snowflake_widen_abort()', $database), q{}, "$edition: and does");
 	is_deeply(contents($database), $before, "$edition: which leaves all as it was");
+
+	my $settings = q{SELECT md5(string_agg(name || setting, ' ')) FROM pg_settings WHERE name !~ '^(plpgsql|snowflake)'};
+	my $unusual = join q{}, map { "SET $_;" } 'enable_hashjoin = off', 'enable_mergejoin = off', 'enable_seqscan = off', 'row_security = off', 'lock_timeout = 9000';
+	is(scalar(uniq split /\n/, $node->sql("$unusual $settings; $widen); $settings", build("set_$edition", $edition))),
+		1, "$edition: a call leaves the connection's settings alone");
 }
 
 is($node->sql(q{SELECT count(*) FROM pg_stats_ext WHERE statistics_name = 'pairs'}, 'owner_extension'), 1, 'statistics objects are filled');

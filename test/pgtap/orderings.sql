@@ -1,6 +1,6 @@
 -- Orderings by time are right where rows share a time, also across the edge of a partition.
 \ir setup.psql
-SELECT plan(55);
+SELECT plan(59);
 
 -- Three rows to a tick, whose n falls as the ID rises.
 CREATE TABLE plain (id bigint UNIQUE, n integer);
@@ -41,6 +41,12 @@ FROM unnest('{plain, parts, with_default}'::text[]) AS source,
 				  'SELECT %2$s FROM %1$s ORDER BY 1 FETCH FIRST 4 ROWS WITH TIES',
 				  'SELECT min(%2$s), max(%2$s) FROM %1$s']) AS pattern,
 	 format(pattern, source, call) AS statement;
+
+-- The next page, as ORMs write it.  The two times are parameters, and need not be the same.
+SELECT is(rows_of(statement, 'on'), rows_of(statement, 'off'), format('no row is lost in a page by %s, with a tie at %s', operator, tie))
+FROM unnest('{<,>}'::text[]) AS operator, unnest('{2026-01-02,2026-01-04}'::text[]) AS tie,
+	 format($$SELECT n FROM plain WHERE snowflake_to_timestamp(id) %s '2026-01-03'::text::timestamptz
+				 OR snowflake_to_timestamp(id) = %L::text::timestamptz AND n < 0 ORDER BY n$$, operator, tie) AS statement;
 
 CREATE INDEX ON early (snowflake_to_timestamp(id, 'twitter'), n);
 SELECT is(rows_of($$SELECT n FROM parts ORDER BY snowflake_to_timestamp(id, 'twitter'), n LIMIT 7$$, 'on'),

@@ -31,6 +31,9 @@ BEGIN
 			SELECT classid, objid FROM pg_depend
 			WHERE (refclassid, refobjid, deptype) = ('pg_extension'::regclass, extension, 'e')),
 		helper (place, kind, name, home, own_name) AS (
+			SELECT 0, 'EVENT TRIGGER', quote_ident(evtname), NULL::oid, evtname FROM pg_event_trigger
+			WHERE (tableoid, oid) IN (TABLE member)
+			UNION ALL
 			SELECT 1, 'ROUTINE', oid::regprocedure::text, pronamespace, proname FROM pg_proc
 			WHERE (tableoid, oid) IN (TABLE member) AND probin IS NULL
 			UNION ALL

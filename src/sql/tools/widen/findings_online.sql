@@ -134,7 +134,8 @@ BEGIN
 	FROM unnest(holders), snowflake_private.owned_sequences(relation) WHERE is_identity
 	UNION ALL
 	SELECT 'event_trigger', NULL, NULL, NULL, ARRAY[snowflake_private.first_of(array_agg(quote_ident(evtname)))]
-	FROM pg_event_trigger WHERE evtenabled IN ('O', 'A') HAVING count(*) > 0
+	FROM pg_event_trigger WHERE evtenabled IN ('O', 'A') AND NOT starts_with(evtname, 'snowflake_internal_')
+	HAVING count(*) > 0
 	UNION ALL
 	SELECT cause, NULL, NULL, NULL, NULL FROM unnest('{online,in_flight}'::text[]) AS cause;
 END $$;

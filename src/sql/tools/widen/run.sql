@@ -60,8 +60,9 @@ BEGIN
 	PERFORM snowflake_private.perform(
 		run, ARRAY[format('COMMENT ON CONSTRAINT %I ON %s IS %L;', key_name, tbl, own_comment)]);
 	BEGIN
-		PERFORM snowflake_private.perform(
-			run, ARRAY['RESET enable_seqscan; RESET enable_mergejoin; RESET enable_hashjoin;', validation]);
+		PERFORM snowflake_private.perform(run, ARRAY[
+			'SET LOCAL enable_seqscan = on; SET LOCAL enable_mergejoin = on; SET LOCAL enable_hashjoin = on;',
+			validation]);
 	EXCEPTION WHEN foreign_key_violation THEN
 		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
 		RAISE WARNING 'foreign key % of table % stays NOT VALID, since old rows break it',
@@ -118,12 +119,16 @@ SET enable_seqscan = off SET enable_mergejoin = off SET jit = off SET plan_cache
 DECLARE
 	most_tries CONSTANT integer := 120;
 	time_limit CONSTANT interval := nullif(current_setting('statement_timeout')::interval, '0');
+	exposed regclass;
 BEGIN
 	PERFORM pg_sleep_for(run.rest);
 	run.rest := NULL;
 	PERFORM pg_advisory_xact_lock(1936617335, 2003395685);
 
-	IF run.unanalyzed IS NOT NULL THEN
+	exposed := snowflake_private.former_owners_copy();
+	IF exposed IS NOT NULL THEN
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %s;', exposed)]);
+	ELSIF run.unanalyzed IS NOT NULL THEN
 		-- Only now does it have its statistics objects and targets.
 		PERFORM snowflake_private.perform(
 			run, ARRAY(SELECT format('ANALYZE %s;', run.unanalyzed) FROM pg_class WHERE oid = run.unanalyzed));
@@ -150,6 +155,12 @@ EXCEPTION
 		run.phase := CASE WHEN run.replayed_at IS NULL THEN run.phase ELSE 'swapping' END;
 		run.replayed_at := NULL;
 		run.tries := run.tries + 1;
+	WHEN insufficient_privilege THEN
+		-- If the table has got another owner during this step, the plan says so.
+		IF snowflake_private.may_alter((run.queue[1]).relation) IS NOT FALSE THEN
+			RAISE;
+		END IF;
+		run := snowflake_private.plan_again(run);
 	WHEN disk_full THEN
 		run.home := (snowflake_private.sound_job((run.queue[1]).relation)).home;
 		IF run.home IS NULL THEN
@@ -205,5 +216,6 @@ BEGIN
 		SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 		run := snowflake_private.step(run);
 	END LOOP;
+	COMMIT;		-- so that a procedure which goes on has its own isolation level again
 END $$;
 COMMENT ON PROCEDURE drive IS 'do all the steps of a run';

@@ -93,6 +93,17 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION leftover IS 'a work schema that the caller can remove, and should';
 
+-- A copy stays with the role that owned its table when it was made, and must not let that role go on reading the rows.
+CREATE FUNCTION former_owners_copy() RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		SELECT min(copy::oid)
+		FROM snowflake_private.work_schemas() w, snowflake_private.work_relation(w.home, ''::text) AS copy
+		WHERE w.owner <> (SELECT relowner FROM pg_class WHERE oid = w.relation) AND snowflake_private.may_alter(copy));
+END $$;
+COMMENT ON FUNCTION former_owners_copy IS 'a copy that the caller can drop, of a table that has changed owners';
+
 -- Its number is the OID that the key had before its first swap.
 CREATE FUNCTION validation_mark() RETURNS text
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -1,0 +1,67 @@
+# Two changes in the middle of a widening that need exact timing: a new owner, and the first write after a replay.
+use strict;
+use warnings;
+
+use Snowflake::Widening qw(create_server editions);
+use Test::More;
+
+my $node = create_server('main');
+my $copies = q{SELECT oid::regclass FROM pg_class WHERE relname ~ '^snowflake_widen_[0-9a-f]+$'};
+
+sub orders_in
+{
+	my ($edition) = @_;
+
+	return Snowflake::Widening->new(
+		node => $node,
+		edition => $edition,
+		tables => 'CREATE TABLE orders (id serial PRIMARY KEY, n integer)',
+		rows => 'INSERT INTO orders (n) SELECT generate_series(1, 100)');
+}
+
+# How many rows the old owner can read in all copies.
+sub exposed_rows
+{
+	my ($orders) = @_;
+	my (undef, $rows) = $node->psql($orders->{database}, "SET ROLE owner; SELECT 'TABLE ' || oid FROM ($copies) AS copy \\gexec");
+
+	return scalar split /\n/, $rows;
+}
+
+for my $edition (editions($node))
+{
+	my $orders = orders_in($edition);
+	my $call = $orders->call_until('UNIQUE INDEX orders_pkey');
+
+	$node->sql('ALTER TABLE orders OWNER TO analyst', $orders->{database});
+	like($orders->resume($call), qr/55000.*belongs to analyst/s, "$edition: a call stops when its table gets another owner");
+	is(exposed_rows($orders), 0, "$edition: and the old owner cannot read the copy");
+
+	$orders = orders_in($edition);
+	$orders->sql('CALL snowflake_widen(swap => false)');
+	is(exposed_rows($orders), 100, "$edition: an owner can read a copy that waits, as its dumps have to");
+	$node->sql("ALTER TABLE orders OWNER TO analyst; GRANT CREATE ON DATABASE $orders->{database} TO analyst; GRANT ALL ON SCHEMA public, twin TO analyst",
+		$orders->{database});
+	$orders->call(q{snowflake_widen('{orders}')})->errors if $edition eq 'sql';
+	is(exposed_rows($orders), 0, "$edition: but not once the table is another's");
+	is($node->sql(<<"SQL", $orders->{database}), 'bigint|101|', "$edition: who writes to it, and widens it");
+SET ROLE analyst;
+INSERT INTO orders DEFAULT VALUES;
+CALL snowflake_widen('{orders}');
+SELECT pg_typeof(max(id)), count(*), ($copies) FROM orders;
+SQL
+}
+
+# The replay's snapshot ends at the first transaction ID that had not completed.  Here that is the writer's.
+my $orders = orders_in('extension');
+$orders->sql('CALL snowflake_widen(swap => false)');
+my $writer = $node->session($orders->{database});
+my $xid = $writer->query_safe('BEGIN; DELETE FROM orders WHERE id = 1; SELECT pg_current_xact_id()');
+my $home = $orders->sql('SELECT home FROM snowflake_private.work_schemas()');
+is($orders->sql("SELECT snowflake_private.replay('orders', '$home') \\gexec\nSELECT pg_snapshot_xmax(replayed) FROM $home.${home}_job"),
+	$xid, 'a replay has run just as a transaction began to write');
+$writer->query_safe('COMMIT');
+$writer->quit;
+is($orders->sql('CALL snowflake_widen(); SELECT count(*) FROM orders'), 99, 'whose change is not lost');
+
+done_testing();
