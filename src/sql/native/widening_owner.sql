@@ -26,3 +26,5 @@ COMMENT ON FUNCTION snowflake_internal_hand_over_work() IS
 
 CREATE EVENT TRIGGER snowflake_internal_hand_over_work ON ddl_command_end WHEN TAG IN ('ALTER TABLE')
 EXECUTE FUNCTION snowflake_internal_hand_over_work();
+COMMENT ON EVENT TRIGGER snowflake_internal_hand_over_work IS
+	'internal: keep a widening''s copy from its table''s former owner';
