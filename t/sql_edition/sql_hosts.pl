@@ -12,7 +12,9 @@ $node->sql("CREATE DATABASE $_ OWNER owner") for qw(cached fresh futile);
 
 unlike($core, qr/log_cnt/, 'the generator does not read log_cnt, which Neon keeps at 0');
 
-$node->id;
+$node->sql('REVOKE SELECT ON pg_stat_archiver FROM PUBLIC');
+is($node->sql('SET ROLE app; SELECT snowflake_id() > 0, problem FROM snowflake_status'), 't|', 'it works where the statistics views are closed');
+
 $node->set_clock('2040-01-01 00:00:00');
 my $stands_still = qr/55P03: [^\n]*clock stands still\nDETAIL: .*2040-01-01.*HINT: .*fake timers/s;
 like($node->refusal, $stands_still, 'a clock that stands still is refused');

@@ -47,14 +47,12 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_is_recorded(@extschema@.snowf
 
 -- The start time changes with a restart or a failover.  After a crash of one backend it stays, but PostgreSQL then
 -- resets its statistics.  Those of the archiver are the ones that administrators least often reset themselves.
+-- They come from the function behind pg_stat_archiver, since some sites revoke the view.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_new_run() RETURNS bigint
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	reset_at CONSTANT timestamptz := (SELECT stats_reset FROM pg_stat_archiver);
-BEGIN
-	RETURN nullif(((date_part('epoch', pg_postmaster_start_time()) + coalesce(date_part('epoch', reset_at), '0'))
-				   * '1e6')::bigint, pg_sequence_last_value('@extschema@.snowflake_state_server'));
-END $$;
+LANGUAGE sql VOLATILE PARALLEL UNSAFE
+RETURN nullif(((date_part('epoch', pg_postmaster_start_time())
+				+ coalesce(date_part('epoch', (pg_stat_get_archiver()).stats_reset), '0')) * '1e6')::bigint,
+			  pg_sequence_last_value('@extschema@.snowflake_state_server'));
 COMMENT ON FUNCTION @extschema@.snowflake_internal_new_run() IS
 	'internal: a number for this run of the server, or NULL if snowflake_state_server has it already';
 

@@ -102,7 +102,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_id_under_lock(@extschema@.sno
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_is_ready(counter regclass) RETURNS boolean
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN has_sequence_privilege(counter, 'UPDATE') AND has_sequence_privilege(counter, 'SELECT')
-	   AND (pg_is_in_recovery() OR num_nulls(pg_sequence_last_value(counter)) >= '0')
+	   AND num_nulls(pg_sequence_last_value(counter)) >= '0'
 	   AND (pg_sequence_parameters(counter)).increment = '1' AND (pg_sequence_parameters(counter)).cache_size = '1'
 	   AND (@extschema@.snowflake_internal_stored_node()).token = @extschema@.snowflake_internal_token()
 	   AND strpos(pg_get_functiondef(to_regprocedure('@extschema@.snowflake_nextval()')), 'SECURITY DEFINER') > '0';
@@ -115,10 +115,18 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp A
 DECLARE
 	counter CONSTANT regclass := to_regclass('@extschema@.snowflake_state_counter');
 BEGIN
+	-- A plan that was made on a standby would outlive its promotion.
+	IF pg_is_in_recovery() THEN
+		RAISE 'cannot generate ID on a standby' USING
+			ERRCODE = 'read_only_sql_transaction',
+			DETAIL = 'A call writes the database''s counter.',
+			HINT = 'Connect to the primary.';
+	END IF;
+
 	BEGIN
 		IF @extschema@.snowflake_internal_is_ready(counter) THEN
 			-- After a crash or a failover it may have an older value, and every connection comes by here first.
-			IF NOT pg_is_in_recovery() AND @extschema@.snowflake_internal_new_run() IS NOT NULL THEN
+			IF @extschema@.snowflake_internal_new_run() IS NOT NULL THEN
 				PERFORM setval(counter, '0');
 			END IF;
 			RETURN counter;

@@ -126,7 +126,7 @@ DECLARE
 	now CONSTANT timestamptz := clock_timestamp();
 	now_us CONSTANT bigint := @extschema@.snowflake_internal_microseconds(now);
 	max_wait_us CONSTANT bigint := @extschema@.snowflake_internal_max_wait_us();
-	grace_us CONSTANT bigint := 1000000 + 2 * node.tick_us;
+	grace_us CONSTANT bigint := 1000000 + 3 * node.tick_us;
 	needed_us bigint;
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_clock(node.format, now, turn.tick);
