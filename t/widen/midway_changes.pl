@@ -32,18 +32,26 @@ for my $edition (editions($node))
 {
 	my $orders = orders_in($edition);
 	my $call = $orders->call_until('UNIQUE INDEX orders_pkey');
+	my $complaint = $node->complaint('ALTER TABLE orders OWNER TO analyst', $orders->{database});
 
-	$node->sql('ALTER TABLE orders OWNER TO analyst', $orders->{database});
-	like($orders->resume($call), qr/55000.*belongs to analyst/s, "$edition: a call stops when its table gets another owner");
-	is(exposed_rows($orders), 0, "$edition: and the old owner cannot read the copy");
+	if ($edition eq 'extension')
+	{
+		like($complaint . $orders->resume($call), qr/55006: .*copy is in use.*HINT: [^\n]*abort/s, "$edition: a table keeps its owner while an index of its copy is built");
+	}
+	else
+	{
+		like($complaint . $orders->resume($call), qr/\AERROR: +55000.*belongs to analyst/s, "$edition: a call stops when its table gets another owner");
+		is(exposed_rows($orders), 0, "$edition: and the old owner cannot read the copy");
+	}
 
 	$orders = orders_in($edition);
 	$orders->sql('CALL snowflake_widen(swap => false)');
 	is(exposed_rows($orders), 100, "$edition: an owner can read a copy that waits, as its dumps have to");
+	$orders->sql("SELECT 'CREATE VIEW peek AS TABLE ' || oid FROM ($copies) AS copy \\gexec");
 	$node->sql("ALTER TABLE orders OWNER TO analyst; GRANT CREATE ON DATABASE $orders->{database} TO analyst; GRANT ALL ON SCHEMA public, twin TO analyst",
 		$orders->{database});
 	$orders->call(q{snowflake_widen('{orders}')})->errors if $edition eq 'sql';
-	is(exposed_rows($orders), 0, "$edition: but not once the table is another's");
+	is(exposed_rows($orders) . $orders->sql("SELECT to_regclass('peek')"), 0, "$edition: but not once the table is another's");
 	is($node->sql(<<"SQL", $orders->{database}), 'bigint|101|', "$edition: who writes to it, and widens it");
 SET ROLE analyst;
 INSERT INTO orders DEFAULT VALUES;
@@ -51,6 +59,18 @@ CALL snowflake_widen('{orders}');
 SELECT pg_typeof(max(id)), count(*), ($copies) FROM orders;
 SQL
 }
+
+$node->sql('CREATE ROLE admin SUPERUSER; CREATE DATABASE ordinary OWNER owner');
+is($node->complaint(<<'SQL', 'ordinary'), q{}, "the extension's event trigger is in the way of no REASSIGN OWNED, and of no role that cannot read the catalogs");
+SET ROLE admin;
+CREATE EXTENSION snowflake;
+RESET ROLE;
+REASSIGN OWNED BY admin TO owner;
+REVOKE SELECT ON pg_proc FROM PUBLIC;
+SET ROLE owner;
+CREATE TEMP TABLE t ();
+ALTER TABLE t ADD n integer;
+SQL
 
 # The replay's snapshot ends at the first transaction ID that had not completed.  Here that is the writer's.
 my $orders = orders_in('extension');

@@ -1,15 +1,22 @@
 -- A widening's copy belongs to its table's owner, and PostgreSQL does not pass it on with the table.  So when the table
--- gets another owner, its logging ends and the work's schema goes to that role, who can remove it.  The old owner can
--- then no longer name the copy.  Dropping it here would make the ALTER TABLE wait for an index that is being built.
+-- gets another owner, the copy is dropped and the logging ends.  The rest goes to the new owner, whose call removes it.
 --
--- This runs for every ALTER TABLE, with its caller's rights, and so calls no helper that a revoke could close.
-CREATE FUNCTION snowflake_internal_hand_over_work() RETURNS event_trigger
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning AS $$
+-- This runs for every ALTER TABLE, with its caller's rights.  So it calls no helper, and stays out of the way of a role
+-- to which the catalogs are closed.
+CREATE FUNCTION snowflake_internal_drop_stale_copy() RETURNS event_trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET lock_timeout = '200ms'
+AS $$
 DECLARE
 	work record;
 BEGIN
+	IF NOT (has_table_privilege('pg_class', 'SELECT') AND has_table_privilege('pg_trigger', 'SELECT')
+			AND has_table_privilege('pg_proc', 'SELECT') AND has_table_privilege('pg_namespace', 'SELECT'))
+	THEN
+		RETURN;
+	END IF;
+
 	FOR work IN
-		SELECT DISTINCT n.nspname AS home, c.relowner::regrole AS owner
+		SELECT DISTINCT c.oid::regclass AS tbl, c.relowner::regrole AS owner, n.nspname AS home
 		FROM pg_event_trigger_ddl_commands() altered
 			 JOIN pg_class c ON (c.tableoid, c.oid) = (altered.classid, altered.objid)
 			 JOIN pg_trigger t ON t.tgrelid = c.oid
@@ -18,13 +25,30 @@ BEGIN
 		WHERE n.nspname ~ '^snowflake_widen_[0-9a-f]{12}$' AND n.nspowner <> c.relowner
 		  AND pg_has_role(n.nspowner, 'USAGE')
 	LOOP
-		EXECUTE format('DROP FUNCTION %1$I.%1$I() CASCADE; ALTER SCHEMA %1$I OWNER TO %2$s', work.home, work.owner);
+		BEGIN
+			EXECUTE format('DROP TABLE IF EXISTS %1$I.%1$I CASCADE; DROP FUNCTION %1$I.%1$I() CASCADE; '
+						   'ALTER SCHEMA %1$I OWNER TO %2$s', work.home, work.owner);
+		EXCEPTION WHEN lock_not_available THEN
+			RAISE 'cannot change the owner of table % while its wide copy is in use', work.tbl USING
+				ERRCODE = 'object_in_use',
+				DETAIL = 'The old owner could go on reading the copy, and waiting for it would stop the application.',
+				HINT = 'Try again when the widening or the dump has ended, or after snowflake_widen_abort().';
+		END;
 	END LOOP;
 END $$;
-COMMENT ON FUNCTION snowflake_internal_hand_over_work() IS
+COMMENT ON FUNCTION snowflake_internal_drop_stale_copy() IS
 	'internal: keep a widening''s copy from its table''s former owner';
 
-CREATE EVENT TRIGGER snowflake_internal_hand_over_work ON ddl_command_end WHEN TAG IN ('ALTER TABLE')
-EXECUTE FUNCTION snowflake_internal_hand_over_work();
-COMMENT ON EVENT TRIGGER snowflake_internal_hand_over_work IS
+CREATE EVENT TRIGGER snowflake_internal_drop_stale_copy ON ddl_command_end WHEN TAG IN ('ALTER TABLE')
+EXECUTE FUNCTION snowflake_internal_drop_stale_copy();
+COMMENT ON EVENT TRIGGER snowflake_internal_drop_stale_copy IS
 	'internal: keep a widening''s copy from its table''s former owner';
+
+-- Both go to the role that initdb made, which stays a superuser and keeps what it owns.  With any other owner,
+-- REASSIGN OWNED would fail, and so would pg_upgrade once that role is no superuser.
+DO $$
+BEGIN
+	EXECUTE pg_catalog.format('ALTER EVENT TRIGGER snowflake_internal_drop_stale_copy OWNER TO %1$I; '
+							  'ALTER FUNCTION snowflake_internal_drop_stale_copy() OWNER TO %1$I'::pg_catalog.text,
+							  VARIADIC ARRAY[pg_catalog.pg_get_userbyid(10::pg_catalog.oid)]);
+END $$;

@@ -127,7 +127,7 @@ BEGIN
 
 	exposed := snowflake_private.former_owners_copy();
 	IF exposed IS NOT NULL THEN
-		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %s;', exposed)]);
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %s CASCADE;', exposed)]);
 	ELSIF run.unanalyzed IS NOT NULL THEN
 		-- Only now does it have its statistics objects and targets.
 		PERFORM snowflake_private.perform(
