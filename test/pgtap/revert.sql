@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(50);
+SELECT plan(51);
 SET LOCAL ROLE regress_owner;
 
 -- Gives t a row, reverts it, and tells what feeds its key, how many of the next two lie above that row, and how far
@@ -95,6 +95,8 @@ SELECT is(next_after(setup), expected, 'no key comes again: ' || setup) FROM (VA
 	('CREATE TABLE t (id integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY)' || :'five' || :'deleted' || :'converted', 't f'),
 	('CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t VALUES (1), (2); INSERT INTO given VALUES (3)' || :'converted', 't f'),
 	(:'born' || :'five' || :'deleted', 't f'),
+	('CREATE TABLE t (id serial PRIMARY KEY); CREATE SEQUENCE other START 3; ALTER TABLE t ALTER id SET DEFAULT nextval(''other'')'
+	 || :'five' || :'deleted' || :'converted', 't t'),
 	-- As frameworks do.
 	('CREATE TABLE t (id serial PRIMARY KEY)' || :'converted' || :'five' || '; SELECT setval(''t_id_seq'', min(id)) FROM t' || :'deleted', 't f')
 ) AS cases (setup, expected);

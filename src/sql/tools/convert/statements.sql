@@ -46,7 +46,19 @@ BEGIN
 						  CASE WHEN seqmax IN (32767, 2147483647) THEN ' NO MAXVALUE' END)
 			FROM pg_sequence WHERE seqrelid = sequence), NULL
 		FROM unnest(table_lines.sequences) AS sequence
-		WHERE snowflake_private.may_alter(sequence))
+		WHERE snowflake_private.may_alter(sequence)
+		UNION ALL
+		-- A revert goes on with the key's own sequence, so that has to be past what any other has given the key.
+		SELECT 5, true, own,
+			   format('SELECT pg_catalog.setval(%L, other.last_value) FROM %1$s own, %2$s other '
+					  'WHERE other.is_called AND other.last_value OPERATOR(pg_catalog.>=) own.last_value;', own, other),
+			   NULL
+		FROM holder h, unnest(h.sequences) AS own, unnest(h.sequences) AS other
+		WHERE is_key AND takes_default AND identity = '' AND other <> own AND snowflake_private.may_alter(own)
+		  AND has_sequence_privilege(other, 'SELECT')
+		  AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = other), 'USAGE')
+		  AND (relation, column_number) NOT IN (
+				SELECT d.relation, d.column_number FROM snowflake_private.drawing_columns(own) d))
 	SELECT 'statement', relation::text, statement, message, NULL::text[]
 	FROM line ORDER BY phase, NOT is_key, relation::text COLLATE "C", statement COLLATE "C";
 END $$;
