@@ -6,11 +6,12 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_json_safe(doc jsonb, keys text[
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	max_keys CONSTANT integer := 1000000;
-	max_bytes CONSTANT integer := 268435455;
+	max_growth CONSTANT integer := 16000000;
+	every_number CONSTANT jsonpath := 'strict $.** ? (@.type() == "number")'::jsonpath;
 	-- A string, with a colon if it is a key; a number; a bracket; or what lies between those.
 	token_pattern CONSTANT text := $re$"(?:[^"\\]|\\.)*":?|[-.0-9]+|[][{}]|[^]["{}0-9-]+$re$;
 	number numeric;
-	bytes bigint := 0;
+	growth bigint := 0;
 	named jsonb;
 	token text;
 	tokens text[] := '{}'::text[];
@@ -24,13 +25,15 @@ BEGIN
 			HINT = 'Pass only the names of the keys that hold IDs.';
 	END IF;
 
-	-- 1e131071 takes a few bytes as a number, and 131,072 as text.  Only many together reach the limit.
-	FOR number IN SELECT jsonb_path_query(doc, 'strict $.** ? (@.type() == "number")'::jsonpath)::numeric LOOP
-		bytes := bytes + octet_length(number::text);
-		IF bytes > max_bytes THEN
-			RAISE 'result of snowflake_json_safe is too large for jsonb' USING
+	-- 1e131071 takes a few bytes as a number, and 131,072 as text.  An ordinary number adds nothing to this sum.
+	FOR number IN
+		SELECT jsonb_array_elements(jsonb_path_query_array(doc, every_number))::numeric
+	LOOP
+		growth := growth + greatest(octet_length(number::text) - 4 * pg_column_size(number), 0);
+		IF growth > max_growth THEN
+			RAISE 'result of snowflake_json_safe is too large' USING
 				ERRCODE = 'program_limit_exceeded',
-				DETAIL = format('Its numbers take more than %s bytes as strings.', max_bytes),
+				DETAIL = format('Written out, its numbers grow by more than %s bytes.', max_growth),
 				HINT = 'Remove the numbers with huge exponents, or convert the document in parts.';
 		END IF;
 	END LOOP;
