@@ -42,7 +42,7 @@ SELECT is(access_after(setup), expected, 'after: ' || setup) FROM (VALUES
 	(:'closed' || 'GRANT SELECT, INSERT ON events TO regress_tenant', 'SELECT, INSERT'),
 	(:'closed' || 'GRANT INSERT ON events TO PUBLIC', 'INSERT'),
 	('ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
-	('ALTER TABLE events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'secured forced'),
+	('ALTER TABLE events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'secured'),
 	('CREATE TABLE root (LIKE events) PARTITION BY LIST (tenant); ALTER TABLE root ATTACH PARTITION events DEFAULT; '
 	 'ALTER TABLE root ENABLE ROW LEVEL SECURITY', 'secured')
 ) AS cases (setup, expected);
@@ -59,7 +59,9 @@ INSERT INTO events VALUES (snowflake_compose('2026-03-01', 0, 1), current_user);
 SELECT results_eq('SELECT tenant FROM events', ARRAY[current_user], 'a tenant writes and reads its own rows through the parent');
 SELECT throws_ok('DELETE FROM events_20260301', '42501', NULL, 'and none through the partition');
 SET LOCAL ROLE regress_owner;
-SELECT is_empty('TABLE events_20260301', 'which binds the owner too, if the parent does');
+CREATE TABLE nobody (tenant name PRIMARY KEY);
+SELECT throws_ok('ALTER TABLE events ADD FOREIGN KEY (tenant) REFERENCES nobody', '23503', NULL, 'a new foreign key is checked against its rows');
+ALTER TABLE events_20260301 FORCE ROW LEVEL SECURITY;
 SELECT throws_ok($$SELECT snowflake_drop_partitions('events', '2026-04-01')$$, '23503', NULL, 'retention sees that a row is referenced, though policies hide both');
 RESET ROLE;
 ALTER TABLE remarks OWNER TO regress_tenant;
@@ -79,7 +81,8 @@ CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE "Old; events" PARTITION OF events DEFAULT;
 ALTER TABLE events ENABLE ROW LEVEL SECURITY;
 CREATE TABLE readings (id bigint) PARTITION BY RANGE (id);
-CREATE TABLE old_readings PARTITION OF readings DEFAULT;
+CREATE TABLE middle PARTITION OF readings DEFAULT PARTITION BY RANGE (id);
+CREATE TABLE old_readings PARTITION OF middle DEFAULT;
 REVOKE DELETE ON readings FROM regress_tenant;
 \set closing `sed -n '/SELECT DISTINCT closing/,/;$/p' CHANGELOG.md | tr -d '\n' | sed 's/;$//'`
 :closing \gexec

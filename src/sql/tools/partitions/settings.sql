@@ -2,15 +2,13 @@
 
 -- A query that names a partition is checked against that table's own grants and policies, not its parent's.  So the
 -- partition loses each grant that its parent lacks.  Under row-level security it loses all, and gets no policy.
+-- That is not forced on the owner, whose dumps would fail, and whose new foreign keys would be checked against no rows.
 CREATE FUNCTION partition_access(parent regclass, child regclass) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	has_policies boolean;
-	is_forced boolean;
+	has_policies CONSTANT boolean :=
+		(SELECT bool_or(relrowsecurity) FROM pg_class WHERE oid IN (SELECT relid FROM pg_partition_ancestors(parent)));
 BEGIN
-	SELECT bool_or(relrowsecurity), bool_or(relrowsecurity AND relforcerowsecurity) INTO has_policies, is_forced
-	FROM pg_class WHERE oid IN (SELECT relid FROM pg_partition_ancestors(parent));
-
 	RETURN QUERY
 	WITH allowed AS (
 		SELECT e.* FROM pg_class, aclexplode(nullif(relacl, '{}')) e WHERE oid = parent AND NOT has_policies)
@@ -21,9 +19,7 @@ BEGIN
 				  WHERE a.grantee IN (e.grantee, 0) AND a.privilege_type = e.privilege_type) AS kept
 	WHERE c.oid = child AND e.grantee <> c.relowner AND (kept.is_grantable >= e.is_grantable) IS NOT TRUE
 	UNION ALL
-	SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY%s', child,
-				  CASE WHEN is_forced THEN ', FORCE ROW LEVEL SECURITY' END)
-	WHERE has_policies;
+	SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', child) WHERE has_policies;
 END $$;
 COMMENT ON FUNCTION partition_access IS 'the statements that keep a new partition from showing more than its parent';
 
