@@ -77,7 +77,7 @@ my $early = $standby->session;
 like(answer($early, 'SELECT snowflake_id()'), qr/25006: .*HINT: /s, 'a standby issues no ID');
 $standby->promote;
 $node = $standby;
-clock_to($first, 0);
+clock_to($first, 0.02);
 is(answer($early, $is_new), 't', 'and once it is promoted, a connection that had asked for one repeats none');
 $early->quit;
 
