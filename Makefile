@@ -38,20 +38,22 @@ $(shell mkdir -p $(dir $(OBJS)))
 
 # Support functions and types have to exist before the functions that name them.
 SQL = $(srcdir)/src/sql
-PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once installer_rights end)
+PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once installer_rights own_record end)
 DEFINITIONS = $(SQL)/native/planner.sql $(filter-out $(PLACED),$(sort $(wildcard $(SQL)/native/*.sql))) \
 	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql)) $(SQL)/tools/end.sql
+ENDING = $(SQL)/native/own_record.sql $(SQL)/native/end.sql
 JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 
 snowflake--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(DEFINITIONS) \
-	$(SQL)/native/once.sql $(SQL)/native/installer_rights.sql $(SQL)/native/end.sql
+	$(SQL)/native/once.sql $(SQL)/native/installer_rights.sql $(ENDING)
 	$(JOIN_SQL)
 
 snowflake--1.0--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) \
-	$(SQL)/updates/1.0.sql $(SQL)/native/installer_rights.sql $(SQL)/native/end.sql
+	$(SQL)/updates/1.0.sql $(SQL)/native/installer_rights.sql $(ENDING) $(SQL)/updates/end.sql
 	$(JOIN_SQL)
 
-snowflake--%--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) $(SQL)/native/end.sql
+snowflake--%--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) \
+	$(ENDING) $(SQL)/updates/end.sql
 	$(JOIN_SQL)
 
 # A folder changes when a file leaves it.

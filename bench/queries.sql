@@ -1,6 +1,6 @@
 -- Pages and times of the queries on creation time, and the cost of a bulk INSERT, as Markdown tables.
 CREATE EXTENSION snowflake;
-DO $$ BEGIN PERFORM snowflake_advance(0); END $$;
+DO $$ BEGIN PERFORM snowflake_setup(); END $$;
 \ir ../test/pgtap/time_queries.psql
 CREATE VIEW dated AS SELECT *, snowflake_to_timestamp(id) AS created_at FROM ours;
 CREATE VIEW dated_parts AS SELECT *, snowflake_to_timestamp(id) AS created_at FROM ours_parts;

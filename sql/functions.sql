@@ -10,6 +10,7 @@ SET client_min_messages = warning;
 \pset tuples_only on
 
 SELECT snowflake_version() = extversion FROM pg_extension WHERE extname = 'snowflake';
+SELECT snowflake_setup(1, 'twitter');
 SELECT snowflake_nextval() < snowflake_id(), snowflake_lastval() > 0;
 SELECT snowflake_advance(snowflake_id()), snowflake_reset();
 

@@ -20,6 +20,7 @@ extern PGDLLEXPORT Datum snowflake_json_safe(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_lastval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_nextval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_reset(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum snowflake_setup(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_to_code(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_to_timestamp(PG_FUNCTION_ARGS);
 

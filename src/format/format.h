@@ -33,6 +33,13 @@ extern char *format_to_text(const Format *format);
 extern void format_check_part(const char *part, int64 value, int bits, const char *hint);
 extern __attribute__((noreturn)) void format_refuse_undated_id(const Format *format, int64 id);
 
+/* Whether both give the same IDs.  They may still split the node differently. */
+static inline bool
+format_is_same(const Format *one, const Format *other)
+{
+	return one->epoch == other->epoch && layout_identity(&one->layout) == layout_identity(&other->layout);
+}
+
 /* The tick that holds this time: -1 before the epoch, and maybe past last_tick. */
 static inline int64
 format_tick_at(const Format *format, TimestampTz time)

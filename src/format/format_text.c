@@ -84,3 +84,34 @@ parse_format(const char *epoch_text, const char *layout_text,
 
 	return format_make(epoch, &layout);
 }
+
+/*
+ * A list of bits means time, node and sequence, in ticks of a millisecond.
+ * Sonyflake publishes such a list, and means another order and tick by it.
+ * So a list with the bits of such a preset is refused for a new format, if it has
+ * the preset's order or goes with its epoch.  Stored IDs can still be decoded by it.
+ */
+void
+check_new_format(const Format *format, const char *layout_text)
+{
+	const Layout *given = &format->layout;
+	const Preset *mistaken = NULL;
+	const Preset *preset;
+	char clean[PARSE_MAX_LENGTH + 1];
+
+	if (scan_clean_text(layout_text, clean) != NULL || clean[0] == '\0' || is_letter(clean[0]))
+		return;
+	for (int i = 0; (preset = preset_at(i)) != NULL; i++)
+		if (preset->layout.node_last && given->time_bits == preset->layout.time_bits &&
+			format->time_shift == preset->layout.node_bits + preset->layout.sequence_bits &&
+			(format->epoch == time_from_unix_ms(preset->epoch_ms) ||
+			 (mistaken == NULL && given->node_bits == preset->layout.sequence_bits)))
+			mistaken = preset;
+
+	if (mistaken != NULL)
+		refuse_text("", "layout", layout_text,
+					psprintf("A list means time, node and sequence in ticks of 1 ms, but the preset %s, which has these bits, is %s.",
+							 mistaken->name, layout_to_text(&mistaken->layout)),
+					psprintf("Give '%s' as the layout. If you do mean the list, name its fields: time=%d, node=%d, sequence=%d.",
+							 mistaken->name, given->time_bits, given->node_bits, given->sequence_bits));
+}

@@ -2,8 +2,8 @@
  * format_text.h
  *	  Epochs and layouts as people type them.
  *
- * Only parse_format() throws, so that a setting's check hook can use the others.
- * They return NULL, or a sentence that names what is wrong with the text.
+ * parse_epoch() and parse_layout() do not throw, so that a setting's check hook
+ * can use them.  They return NULL, or a sentence that names what is wrong with the text.
  *-------------------------------------------------------------------------
  */
 #ifndef SNOWFLAKE_FORMAT_TEXT_H
@@ -20,5 +20,6 @@ extern const char *parse_epoch(const char *input, TimestampTz *epoch, Layout *im
 extern const char *parse_layout(const char *input, Layout *layout, bool *given);
 extern Format parse_format(const char *epoch_text, const char *layout_text,
 						   const char *origin, bool *layout_given);
+extern void check_new_format(const Format *format, const char *layout_text);
 
 #endif

@@ -18,6 +18,7 @@
 #include "generator/format_in_force.h"
 #include "generator/lease.h"
 #include "settings/format_settings.h"
+#include "storage/chosen_format.h"
 #include "storage/sequence_page.h"
 
 #define PLAUSIBLE_LEAD_US USECS_PER_HOUR
@@ -45,7 +46,7 @@ check_plausible(const Format *format, int64 id, TimestampTz time)
 				 errmsg("ID %lld is more than an hour ahead of the clock", (long long) id),
 				 errdetail("In format %s its time is %s, and the clock reads %s.",
 						   format_to_text(format), utc_text(time), utc_text(now)),
-				 errhint("Set \"snowflake.epoch\" and \"snowflake.layout\" to the format that made the ID. If they are right, pass force => true; no ID is then issued before that time.")));
+				 errhint("Pass snowflake_setup() the format that made the ID. If it has that, pass force => true; no ID is then issued before that time.")));
 }
 
 static void
@@ -83,6 +84,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 {
 	int64 id = PG_GETARG_INT64(0);
 	bool force = PG_GETARG_BOOL(1);
+	bool chooses_format;
 	Request request;
 
 	if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER) && !sequences_user_may_write())
@@ -94,6 +96,9 @@ snowflake_advance(PG_FUNCTION_ARGS)
 	sequence_check_writable("advance the ID mark");
 	shared_memory(); /* attaching may wait, so it comes before the lock */
 
+	chooses_format = !record_read().is_chosen && chosen_format_user_may_write();
+	if (chooses_format)
+		chosen_format_lock();
 	do
 	{
 		TimestampTz time;
@@ -106,6 +111,8 @@ snowflake_advance(PG_FUNCTION_ARGS)
 			check_plausible(&request.format, id, time);
 		request.tick = format_tick_at(&request.format, time);
 	} while (!record_with_lock(&request.record, true, advance_mark, &request));
+	if (chooses_format)
+		chosen_format_write(request.record.state == RECORD_PRESENT ? record_format(&request.record) : &request.format);
 	format_in_force_report_mended(&request.record, &request.format);
 	PG_RETURN_VOID();
 }
@@ -137,6 +144,13 @@ clear_record(void *argument)
 	format_in_force_forget();
 }
 
+static bool
+may_clear(const Record *record)
+{
+	return (record->found == RECORD_DAMAGED || record->found == RECORD_WIPED) &&
+		   (!record->is_chosen || chosen_format_user_may_write());
+}
+
 static void
 refuse_reset(void)
 {
@@ -158,17 +172,21 @@ snowflake_reset(PG_FUNCTION_ARGS)
 	sequence_check_writable("reset the ID generator");
 	shared_memory(); /* attaching may wait, so it comes before the lock */
 
+	if (request.forget_format)
+		chosen_format_lock();
 	do
 	{
 		request.record = record_read();
-		if (!superuser() && request.record.state != RECORD_DAMAGED && request.record.state != RECORD_WIPED)
+		if (!superuser() && !may_clear(&request.record))
 			refuse_reset();
 
 		/* This is the remedy for a damaged record and for settings that contradict it. */
 		if (request.record.state == RECORD_PRESENT)
-			request.format = request.record.format;
+			request.format = *record_format(&request.record);
 		else
 			request.format = request.forget_format ? format_settings_apply(NULL) : format_in_force(&request.record);
 	} while (!record_with_lock(&request.record, true, work, &request));
+	if (request.forget_format)
+		chosen_format_write(NULL);
 	PG_RETURN_VOID();
 }

@@ -84,7 +84,7 @@ read_format(Status *status)
 	/* The record stays in force when the settings fail. */
 	status->recorded = record.state == RECORD_PRESENT;
 	status->has_format = status->recorded;
-	status->format = record.format;
+	status->format = record.formats[0];
 
 	status->format = format_in_force(&record);
 	status->has_format = true;
@@ -114,8 +114,6 @@ check_call(Status *status)
 	const Format *format = &status->format;
 	Obstacle generator = {.format = format, .slot = status->view.next};
 
-	/* A call opens all four, and the epoch has not been read without a record. */
-	state_read(STATE_EPOCH, NULL);
 	node_in_force(format);
 	clock_tick(format, GetCurrentTimestamp());
 	if (!status->has_generator)

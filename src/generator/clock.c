@@ -17,7 +17,7 @@ clock_refuse_tick(const Format *format, TimestampTz now, int64 tick)
 				 errmsg("cannot generate ID because the system clock is before the epoch"),
 				 errdetail("The clock reads %s, and the epoch is %s.",
 						   utc_text(now), utc_text(format->epoch)),
-				 errhint("Correct the system clock, or set \"snowflake.epoch\" to a time in the past.")));
+				 errhint("Correct the system clock, or choose an epoch in the past.")));
 
 	ereport(ERROR,
 			(errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),

@@ -6,8 +6,9 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "utils/guc.h"
+#include "lib/stringinfo.h"
 
+#include "format/layout_text.h"
 #include "generator/format_in_force.h"
 #include "settings/format_settings.h"
 #include "settings/settings.h"
@@ -20,11 +21,33 @@ refuse_damaged(const Record *record)
 	ereport(ERROR,
 			(errcode(ERRCODE_DATA_CORRUPTED),
 			 errmsg("the record of this database's ID format is damaged"),
-			 errdetail("The values %lld and %lld of \"snowflake_state_epoch\" and \"snowflake_state_layout\" fail their checksum, as after a script that resets every sequence.",
-					   (long long) record->epoch_value, (long long) record->layout_value),
-			 errhint("%sTo repair it, make sure that the stored IDs have the format that is set, with epoch \"%s\"; if not, a superuser must set \"snowflake.epoch\" and \"snowflake.layout\" first. Then, as the database's owner, call snowflake_reset(forget_format => true), and snowflake_advance() with the highest stored ID.",
-					 record->state == RECORD_WIPED ? "With \"snowflake.epoch\" set for the server or the database, this mends itself. " : "",
-					 GetConfigOption("snowflake.epoch", false, false))));
+			 errdetail("The values %lld and %lld of \"snowflake_state_epoch\" and \"snowflake_state_layout\" fail their checksum, as after a script that sets every sequence.",
+					   (long long) record->values.epoch, (long long) record->values.layout),
+			 record->format_count > 0 ?
+				 errhint("To record the format %s again, as the database's owner, run SELECT snowflake_setup().",
+						 format_to_text(&record->formats[0])) :
+				 errhint("As the database's owner, call snowflake_reset(forget_format => true), then snowflake_setup() with the format of the stored IDs, and snowflake_advance() with the highest of them.")));
+}
+
+void
+format_in_force_refuse_contested(const Record *record)
+{
+	StringInfo formats = makeStringInfo();
+	StringInfo calls = makeStringInfo();
+
+	for (int i = 0; i < record->format_count; i++)
+	{
+		const Format *format = &record->formats[i];
+
+		appendStringInfo(formats, "%s%s", i > 0 ? ", and " : "", format_to_text(format));
+		appendStringInfo(calls, "%sSELECT snowflake_setup(epoch => '%s', layout => '%s')", i > 0 ? " or " : "",
+						 utc_text(format->epoch), layout_to_text(&format->layout));
+	}
+	ereport(ERROR,
+			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			 errmsg("this database has more than one ID format"),
+			 errdetail("They are %s. A dump or a schema of another database has brought one of them.", formats->data),
+			 errhint("As the database's owner, name the format that the stored IDs have: run %s.", calls->data)));
 }
 
 /* A format that is set for every connection is no guess. */
@@ -45,7 +68,7 @@ accept_wiped(const Record *record, const Format *format)
 			 errhint("Make the script that resets every sequence skip those named snowflake_state_*.")));
 }
 
-/* An error if the record is damaged, or if the settings contradict it. */
+/* An error if the record is damaged or contested, or if the settings contradict it. */
 Format
 format_in_force(const Record *record)
 {
@@ -53,7 +76,9 @@ format_in_force(const Record *record)
 
 	if (record->state == RECORD_DAMAGED)
 		refuse_damaged(record);
-	format = format_settings_apply(record->state == RECORD_PRESENT ? &record->format : NULL);
+	if (record->state == RECORD_CONTESTED)
+		format_in_force_refuse_contested(record);
+	format = format_settings_apply(record_format(record));
 	if (record->state == RECORD_WIPED)
 		accept_wiped(record, &format);
 	else
@@ -66,24 +91,39 @@ format_in_force(const Record *record)
  * settings nor the record.  They would decode these IDs in another format.
  */
 void
-format_in_force_check_recordable(const Record *record)
+format_in_force_check_shared(const Format *format)
 {
-	if (record->state != RECORD_PRESENT && format_settings_are_private() && settings_citus_is_loaded())
+	Format set = format_settings_apply(NULL);
+
+	if (settings_citus_is_loaded() && (format_settings_are_private() || !format_is_same(format, &set)))
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("cannot record an ID format that is set only for this connection or role"),
+				 errmsg("cannot record an ID format that is not set for the whole database"),
 				 errdetail("Citus is loaded, and its other nodes would use another format."),
-				 errhint("Set \"snowflake.epoch\" and \"snowflake.layout\" with ALTER DATABASE ... SET instead, and reconnect.")));
+				 errhint("Set \"snowflake.epoch\" and \"snowflake.layout\" with ALTER DATABASE ... SET first, and reconnect.")));
+}
+
+/* For whoever is about to record the settings' format, if the database has none. */
+void
+format_in_force_check_recordable(const Record *record)
+{
+	Format format;
+
+	if (record->state == RECORD_PRESENT)
+		return;
+	format = record->state == RECORD_NONE ? format_settings_choose(NULL, NULL) : format_settings_apply(NULL);
+	format_in_force_check_shared(&format);
 }
 
 /* For whoever has just written the record, and no longer holds the lock. */
 void
 format_in_force_report_mended(const Record *old, const Format *format)
 {
-	if (old->margin != 0)
+	if (old->margin != 0 || (old->found == RECORD_WIPED && old->state == RECORD_PRESENT))
 		ereport(WARNING,
 				(errcode(ERRCODE_DATA_CORRUPTED),
-				 errmsg("the record of this database's ID format was moved ahead"),
+				 old->margin != 0 ? errmsg("the record of this database's ID format was moved ahead") :
+									errmsg("the record of this database's ID format was reset"),
 				 errdetail("Its format, %s, has been recorded again.", format_to_text(format)),
 				 errhint("Make the script that sets every sequence skip those named snowflake_state_*.")));
 }

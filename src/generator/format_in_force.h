@@ -9,6 +9,8 @@
 #include "storage/record.h"
 
 extern Format format_in_force(const Record *record);
+extern __attribute__((noreturn)) void format_in_force_refuse_contested(const Record *record);
+extern void format_in_force_check_shared(const Format *format);
 extern void format_in_force_check_recordable(const Record *record);
 extern void format_in_force_report_mended(const Record *old, const Format *format);
 extern void format_in_force_forget(void);

@@ -91,11 +91,25 @@ report_mismatch(const GuardedSetting *setting, const Format *recorded)
 	ereport(server_wide ? WARNING : ERROR,
 			(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			 errmsg("\"%s\" differs from the format that this database has recorded", setting->name),
-			 errdetail("The setting is \"%s\", but the database keeps the format of its first ID, %s.",
+			 errdetail("The setting is \"%s\", but the database's format is %s.",
 					   setting->text, format_to_text(recorded)),
 			 server_wide ?
 				 errhint("The recorded format is used. To silence this warning, set the same one with ALTER DATABASE.") :
 				 errhint("Reset the setting. If no stored ID matters, a superuser can call snowflake_reset(forget_format => true) instead.")));
+}
+
+/* The format for a database that has none.  Where a text is NULL, the setting's is taken. */
+Format
+format_settings_choose(const char *epoch, const char *layout)
+{
+	bool layout_given;
+	Format format;
+
+	(void) format_settings_apply(NULL); /* refuses a bad or forbidden setting */
+	layout = layout != NULL ? layout : layout_setting.text;
+	format = parse_format(epoch != NULL ? epoch : epoch_setting.text, layout, "", &layout_given);
+	check_new_format(&format, layout);
+	return format;
 }
 
 /* The format in force, given the database's record or NULL. */

@@ -11,6 +11,7 @@
 extern void format_settings_define(void);
 extern bool format_settings_are_private(void);
 extern bool format_settings_are_shared(void);
+extern Format format_settings_choose(const char *epoch, const char *layout);
 extern Format format_settings_apply(const Format *recorded);
 
 #endif

@@ -9,7 +9,7 @@
  *   sends an error before it releases locks, so they are released here first.
  *   Lesser messages go only to the log, and interrupts wait, since a FATAL
  *   cannot be caught.
- * - It waits for no other lock.  All four sequences are open beforehand.
+ * - It waits for no other lock.  All the sequences are open beforehand.
  *
  * Nor does anyone here wait for one sequence while holding another.  Scripts
  * visit them by name, by OID or backwards, and no one order suits them all.
@@ -66,6 +66,8 @@ open_one(StateField field, bool wait)
 {
 	Oid relid = sequences_find(field);
 
+	if (!OidIsValid(relid))
+		return true;
 	if (wait)
 		LockRelationOid(relid, RowExclusiveLock);
 	else if (!ConditionalLockRelationOid(relid, RowExclusiveLock))
@@ -125,7 +127,7 @@ lock_and_run(bool wait, LockedWork work, void *argument)
 }
 
 /*
- * Do some work as the only writer of all four sequences.  Without "wait",
+ * Do some work as the only writer of the sequences.  Without "wait",
  * return false if there is another, or if a script has locked one of them.
  */
 bool
@@ -169,9 +171,16 @@ state_identity(void)
 	return holds_lock ? locked_relids[STATE_MARK] : sequences_find(STATE_MARK);
 }
 
+static int64
+read_open(StateField field, XLogRecPtr *lsn)
+{
+	return open_rels[field] != NULL ? sequence_page_read(open_rels[field], lsn) : 0;
+}
+
 /*
  * Works with or without the lock.  The value is durable once WAL is flushed
- * to *lsn; lsn may be NULL.
+ * to *lsn; lsn may be NULL.  An optional sequence that is missing reads as 0,
+ * and a write to it is left out.
  */
 int64
 state_read(StateField field, XLogRecPtr *lsn)
@@ -179,13 +188,13 @@ state_read(StateField field, XLogRecPtr *lsn)
 	volatile int64 value = 0;
 
 	if (holds_lock)
-		return sequence_page_read(open_rels[field], lsn);
+		return read_open(field, lsn);
 
 	PG_TRY();
 	{
 		while (!open_one(field, true))
 			release_all();
-		value = sequence_page_read(open_rels[field], lsn);
+		value = read_open(field, lsn);
 	}
 	PG_FINALLY();
 	{
@@ -208,8 +217,9 @@ state_write(const StateValue *values, int count)
 
 	Assert(holds_lock && count <= MAX_STATE_VALUES);
 	for (int i = 0; i < count; i++)
-		buffers[i] = sequence_page_pin(open_rels[values[i].field]);
+		buffers[i] = open_rels[values[i].field] != NULL ? sequence_page_pin(open_rels[values[i].field]) : InvalidBuffer;
 	for (int i = 0; i < count; i++)
-		lsn = sequence_page_write(open_rels[values[i].field], buffers[i], values[i].value);
+		if (buffers[i] != InvalidBuffer)
+			lsn = sequence_page_write(open_rels[values[i].field], buffers[i], values[i].value);
 	return lsn;
 }

@@ -10,8 +10,8 @@
 
 #include "storage/sequences.h"
 
-/* The most that one write sets: the mark, the token and a record. */
-#define MAX_STATE_VALUES 5
+/* The most that one write sets: the mark, the token, a record and its copy. */
+#define MAX_STATE_VALUES 7
 
 typedef struct StateValue
 {

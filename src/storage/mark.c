@@ -25,9 +25,9 @@ mark_read(void)
 }
 
 /*
- * Write what differs from the old mark, and the format unless the record is
- * whole or NULL.  All of it is durable on return, at the cost of at most one
- * flush.  The caller holds the lock.
+ * Write what differs from the old mark, and from the old record unless that is
+ * NULL.  All of it is durable on return, at the cost of at most one flush.  The
+ * caller holds the lock.
  */
 void
 mark_save(const Mark *old, TimestampTz time, int64 token, const Record *record, const Format *format)

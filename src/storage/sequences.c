@@ -13,7 +13,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
-#include "catalog/pg_extension.h"
+#include "catalog/dependency.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -30,6 +30,8 @@ static const char *const field_names[STATE_FIELD_COUNT] = {
 	[STATE_LAYOUT] = "snowflake_state_layout",
 	[STATE_TOKEN] = "snowflake_state_token",
 	[STATE_MARK] = "snowflake_state_mark",
+	[STATE_OWN_EPOCH] = "snowflake_state_own_epoch",
+	[STATE_OWN_LAYOUT] = "snowflake_state_own_layout",
 };
 
 uint64 sequences_changes = 1;
@@ -53,24 +55,25 @@ sequences_init(void)
 	CacheRegisterRelcacheCallback(forget_relation, (Datum) 0);
 }
 
-static Oid
-extension_schema(void)
+/* The extension's row, or zeros if it was dropped. */
+FormData_pg_extension
+sequences_extension(void)
 {
 	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
-	Oid schema = InvalidOid;
+	FormData_pg_extension extension = {0};
 
 	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
 				F_NAMEEQ, CStringGetDatum("snowflake"));
 	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
 	tuple = systable_getnext(scan);
 	if (HeapTupleIsValid(tuple))
-		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+		memcpy(&extension, GETSTRUCT(tuple), offsetof(FormData_pg_extension, extrelocatable));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return schema;
+	return extension;
 }
 
 /* pgEdge's extension has the same name, and its catalog names this library. */
@@ -84,7 +87,7 @@ is_other_extension(Oid schema)
 static void
 refuse_missing(StateField field)
 {
-	Oid schema = extension_schema();
+	Oid schema = sequences_extension().extnamespace;
 
 	if (OidIsValid(schema) && is_other_extension(schema))
 		ereport(ERROR,
@@ -101,18 +104,27 @@ refuse_missing(StateField field)
 			 errhint("Create the extension, or give the sequence back its name and schema.")));
 }
 
-/* Unless the sequence is locked, the answer may be out of date at once. */
+/* Where the extension lacks an optional sequence, any role with CREATE could make one of that name. */
+static Oid
+look_up(StateField field)
+{
+	FormData_pg_extension extension = sequences_extension();
+	Oid relid = get_relname_relid(field_names[field], extension.extnamespace);
+
+	if (STATE_IS_OPTIONAL(field))
+		return OidIsValid(relid) && getExtensionOfObject(RelationRelationId, relid) == extension.oid ? relid : InvalidOid;
+	if (!OidIsValid(relid))
+		refuse_missing(field);
+	return relid;
+}
+
+/* Unless the sequence is locked, the answer may be out of date at once.  Only an optional one can be InvalidOid. */
 Oid
 sequences_find(StateField field)
 {
-	Oid relid = field_relids[field];
-
-	if (!OidIsValid(relid))
-		relid = get_relname_relid(field_names[field], extension_schema());
-	if (!OidIsValid(relid))
-		refuse_missing(field);
-	field_relids[field] = relid;
-	return relid;
+	if (!OidIsValid(field_relids[field]))
+		field_relids[field] = look_up(field);
+	return field_relids[field];
 }
 
 /*
@@ -138,12 +150,12 @@ sequences_open(StateField field, Oid relid)
 	return rel;
 }
 
-/* Whether this user could set all four with setval(). */
+/* Whether this user could load a dump's state with setval(). */
 bool
 sequences_user_may_write(void)
 {
 	for (int i = 0; i < STATE_FIELD_COUNT; i++)
-		if (pg_class_aclcheck(sequences_find(i), GetUserId(), ACL_UPDATE) != ACLCHECK_OK)
+		if (!STATE_IS_OPTIONAL(i) && pg_class_aclcheck(sequences_find(i), GetUserId(), ACL_UPDATE) != ACLCHECK_OK)
 			return false;
 	return true;
 }

@@ -27,7 +27,8 @@ is($node->sql("SELECT simplified_default('orders', 1)"), 'snowflake_nextval()', 
 
 my $private = "SET snowflake.epoch = 'discord';";
 like($node->complaint("$private SELECT snowflake_$_", 'unrecorded'), qr/55000: .*Citus.*HINT: .*ALTER DATABASE/s, "$_ does not record one connection's format")
-  for qw{advance(0) nextval()};
+  for qw{advance(0) nextval() setup()};
+like($node->complaint(q{SELECT snowflake_setup(epoch => 'discord')}, 'unrecorded'), qr/55000: .*Citus/s, 'nor does a setup record one that only its arguments give');
 like($node->sql("$private SELECT format_recorded, problem FROM snowflake_status", 'unrecorded'), qr/^f\|cannot record/, 'as the status says');
 $node->sql("ALTER DATABASE unrecorded $private");
 $node->id('unrecorded');

@@ -24,6 +24,7 @@ my @wipes = (
 	"SELECT format('ALTER SEQUENCE %s RESTART', oid::regclass) $each \\gexec");
 my $nudge = "SELECT nextval('snowflake_state_epoch')";
 
+# No call has chosen these databases' formats, so their schemas do not have them.
 for my $damage (@wipes, $nudge)
 {
 	my $before = $node->id('unset');
@@ -31,13 +32,13 @@ for my $damage (@wipes, $nudge)
 	like($node->complaint($_, 'unset'), qr/ERROR:  XX001/, "$damage: $_ refuses") for $next, $epoch, 'SELECT snowflake_reset()';
 	like($node->status('problem', 'unset'), qr/damaged/, "$damage: the status says so");
 	like($node->complaint("SET ROLE plain; $repair", 'unset'), qr/42501/, "$damage: not everyone may repair it");
-	$node->sql("SET ROLE owner; $repair; SELECT snowflake_advance($before)", 'unset');
+	$node->sql("SET ROLE owner; $repair; SELECT snowflake_advance($before); RESET ROLE; COMMENT ON EXTENSION snowflake IS NULL", 'unset');
 	cmp_ok($node->id('unset'), '>', $before, "$damage: the database's owner can");
 }
 like($node->complaint("SET ROLE owner; $repair", 'unset'), qr/42501/, 'but cannot forget a record that is whole');
 
 $node->sql($wipes[0], 'unset');
-like($node->complaint("SET snowflake.epoch = discord; $next", 'unset'), qr/XX001: .*HINT: .*mends itself.*a superuser must set.*forget_format/s,
+like($node->complaint("SET snowflake.epoch = discord; $next", 'unset'), qr/XX001: .*HINT: .*forget_format.*snowflake_setup/s,
 	"one connection's epoch does not stand in for a wiped record, and the hint says what does");
 
 my $open = $node->session('set');
@@ -60,6 +61,7 @@ my $add = on_every(sequence => 'SELECT setval(%L, last_value + 1000) FROM %1$s')
 for my $case (
 	[ 'a preset', "CREATE EXTENSION snowflake; SET snowflake.epoch = discord; $next", q{}, '2015-01-01' ],
 	[ 'the format that is set', "CREATE EXTENSION snowflake; SET snowflake.epoch = '2021-02-03'; $next", "SET snowflake.epoch = '2021-02-03';", '2021-02-03' ],
+	[ 'the format that was chosen', "CREATE EXTENSION snowflake; SELECT snowflake_setup(epoch => '2021-02-03'); $next", q{}, '2021-02-03' ],
 	$node->pg_version >= 15 ? [ "the SQL edition's format", "$installer; SELECT snowflake_setup(1, '2021-02-03'); $next", q{}, '2021-02-03' ] : ())
 {
 	my ($name, $setup, $settings, $date) = @{$case};
@@ -89,7 +91,7 @@ like($node->id('unset'), qr/^\d+$/, "the server's epoch serves too");
 
 if ($node->pg_version >= 15)
 {
-	for my $sequence (map { "snowflake_state_$_" } qw(epoch layout token mark))
+	for my $sequence (map { "snowflake_state_$_" } qw(epoch layout token mark own_epoch own_layout))
 	{
 		my $session = $node->session;
 		answer($session, $next);

@@ -19,7 +19,7 @@
  * goes forward, and scripts set the sequences between calls.  Where a call would
  * wait or be refused, it ends with no ID.
  *
- * Left out: the node, the salt and the record; reset and setup; an advance under
+ * Left out: the node (see node_home.pml), the salt, the record and reset; an advance under
  * the spare's lock; scripts that run in the middle of a call, that lock the
  * sequences, that set the counter to a tick that was used, or that put back
  * recent values of the spare, or of the lease with its is_called; the carry of
@@ -41,7 +41,7 @@ mtype = {
 	lease_lock,			/* id_under_lock(): only the advisory lock's holder writes the lease */
 	unlock_on_cancel,	/* its handler gives that lock back */
 	pass_by,			/* and nobody waits for it, since any client can keep it */
-	short_way,			/* claim_lease(): its short way is only for a counter at the tick before */
+	short_way,			/* claim_lease(): its short way is only for a counter at the last tick that was claimed */
 	tick_is_free,		/* may_claim(): no claim has passed the tick */
 	counter_is_last,	/* the counter is at the last tick that was claimed */
 	lease_is_untouched,	/* no script has made the lease's is_called true */

@@ -26,7 +26,7 @@ my $host = new_database('host', join q{}, map { "ALTER DEFAULT PRIVILEGES GRANT 
 like($node->refusal($host), qr/55000: .*no node ID.*DETAIL: .*0 to 1023.*HINT: .*snowflake_setup/s, 'it issues nothing before it is set up');
 is($node->status('problem IS NOT NULL, node_id, format_recorded', $host), 't||f', 'as its status says');
 
-for my $case ([ '1024', '22023' ], [ '-1', '22023' ], [ 'NULL', '22004' ], [ "1, 'mastodon'", '22023' ], [ "1, '2999-01-01'", '55000' ],
+for my $case ([ '1024', '22023' ], [ '-2', '22023' ], [ 'NULL', '22004' ], [ "1, 'mastodon'", '22023' ], [ "1, '2999-01-01'", '55000' ],
 	[ "1, '0', '30/10/12'", '2200H' ], [ "1, '1 Jan 2015'", '22023' ])
 {
 	like($node->complaint(as_owner("SELECT snowflake_setup($case->[0])"), $host), qr/$case->[1]: .*DETAIL: .*HINT: /s, "snowflake_setup($case->[0]) is refused");
@@ -47,8 +47,9 @@ like($node->complaint(as_owner("SELECT snowflake_setup(5, $_)"), $host), qr/5500
 my $use = 'INSERT INTO orders DEFAULT VALUES; SELECT node_id, made = created_at FROM dated ORDER BY id DESC LIMIT 1';
 is(answer($early, "SET ROLE app; $use"), '5|t', 'an application role inserts and decodes');
 for my $attempt (
-	'SELECT snowflake_setup(2)', 'SELECT snowflake_advance(0)', 'SELECT snowflake_reset()', "SELECT snowflake_internal_skip_ticks('snowflake_state_lease', snowflake_internal_stored_node(), 0, 0, 0)",
-	'SELECT snowflake_internal_id_under_lock(snowflake_internal_stored_node())', 'SELECT snowflake_internal_replan()',
+	'SELECT snowflake_setup(2)', 'SELECT snowflake_advance(0)', 'SELECT snowflake_reset()', "SELECT snowflake_internal_skip_ticks('snowflake_state_lease', snowflake_internal_planned_node(), 0, 0, 0)",
+	'SELECT snowflake_internal_id_under_lock(snowflake_internal_planned_node())', 'SELECT snowflake_internal_replan()',
+	'SELECT snowflake_internal_write_home(2, NULL, NULL)', 'SELECT snowflake_internal_write_chosen(NULL)', 'REFRESH MATERIALIZED VIEW snowflake_node.snowflake_internal_home WITH NO DATA',
 	"SELECT nextval('snowflake_state_counter')", map { "SELECT setval('snowflake_state_$_', 1)" } qw(epoch layout token mark counter lease server spare))
 {
 	like($node->complaint("SET ROLE app; BEGIN; $attempt", $host), qr/42501/, "but whatever the default privileges, it may not $attempt");
@@ -61,7 +62,7 @@ like($node->complaint('BEGIN READ ONLY; SELECT snowflake_id()', $host), qr/25006
 $node->sql(as_owner('BEGIN; SELECT snowflake_setup(6); SELECT snowflake_id(); ROLLBACK'), $host);
 is(answer($early, $use) . $node->sql($use, $host), '5|t5|t', 'a new node ID that is rolled back leaves the old one');
 $node->sql(as_owner('SELECT snowflake_setup(6)'), $host);
-is(answer($early, "BEGIN ISOLATION LEVEL REPEATABLE READ; $use"), '6|t', 'an open connection follows a new node ID');
+is(answer($early, "BEGIN; $use"), '6|t', 'an open connection follows a new node ID');
 $node->sql(as_owner('SELECT snowflake_setup(7)'), $host);
 is(answer($early, "$use; COMMIT"), '7|t', 'and so does an open transaction');
 
@@ -171,11 +172,11 @@ like($node->complaint(as_owner(script('--uninstall')), $core), qr/2BP01: .*defau
 	'--uninstall names what depends on it');
 is($node->sql($count, $core), $before, 'and removes nothing');
 $node->sql(as_owner('DROP VIEW health; DROP TABLE orders;' . script('--uninstall')), $core);
-is($node->sql("$count; SELECT count(*) FROM pg_class WHERE relname ~ '^snowflake_'", $core), "1|\n1", "without those it removes all but the user's own");
+is($node->sql("$count; SELECT count(*), to_regnamespace('snowflake_node') FROM pg_class WHERE relname ~ '^snowflake_'", $core), "1|\n1|", "without those it removes all but the user's own");
 like($node->complaint(as_owner(script('--uninstall')), $core), qr/42704: .*HINT: /s, 'and a second time says that nothing is there');
 
 command_checks_all([ 'scripts/sql-edition', @{$_} ], 2, [qr/\A\z/], [qr/error|Usage/], "the script refuses @{$_}")
-  for ['--schema'], [ '--schema', q{a'b} ], [ '--schema', 'a$b' ], [ '--schema', 'pg_x' ], [ '--schema', 'Snowflake_Private' ], [ '--schema', 'x' x 64 ], ['--other'],
+  for ['--schema'], [ '--schema', q{a'b} ], [ '--schema', 'a$b' ], [ '--schema', 'pg_x' ], [ '--schema', 'Snowflake_Private' ], [ '--schema', 'snowflake_node' ], [ '--schema', 'x' x 64 ], ['--other'],
   [ '--core', '--uninstall' ];
 
 done_testing();

@@ -67,12 +67,6 @@ $first->sql(dump_of($first, 'discord', '--schema-only'), 'schema_only');
 like($first->refusal('schema_only'), qr/55000: .*no node ID.*2015-01-01/s, 'a schema-only dump brings no node ID');
 is($first->sql("SELECT snowflake_setup(4); $node_id, snowflake_to_timestamp(0)::date", 'schema_only'), "\n4|2015-01-01", 'but keeps the format');
 
-$first->sql(dump_of($first, 'postgres', '--data-only'), 'schema_only');
-like($first->refusal('schema_only'), qr/55000: .*2010-11-04.*2015-01-01.*HINT: .*snowflake_setup[(]4/s, 'data of another format stops the generator');
-is($first->sql("SELECT snowflake_setup(4, 'discord'); $node_id, snowflake_to_timestamp(0)::date", 'schema_only'), "\n4|2015-01-01", 'until a setup keeps the old format');
-$first->sql(dump_of($first, 'postgres', '--data-only'), 'schema_only');
-is($first->sql("SELECT snowflake_setup(4); $node_id, snowflake_to_timestamp(0)::date", 'schema_only'), "\n4|2010-11-04", 'or takes the new one');
-
 $first->sql(as_owner(script(qw(--schema ids)) . 'SELECT ids.snowflake_setup(6); CREATE TABLE orders (id bigint DEFAULT ids.snowflake_id())'), 'renamed');
 my $open = $first->session('renamed');
 my $insert = 'INSERT INTO orders DEFAULT VALUES RETURNING id >> 12 & 1023';
@@ -87,7 +81,7 @@ $open->quit;
 $first->sql(as_owner(on_every(sequence => 'ALTER SEQUENCE %s SET SCHEMA keys') =~ s/'public'/'keys'/gr =~ s/SCHEMA keys/SCHEMA public/r), 'renamed');
 like($first->complaint(as_owner(script()), 'renamed'), qr/42710: .*moves them back/s, 'the installer makes no second copy beside sequences that were moved');
 my ($remedy) = $first->complaint($insert, 'renamed') =~ /HINT: .* run (.*)[.]$/m;
-is($first->sql(as_owner("$remedy; $insert" =~ s/a node ID of its own/6/r), 'renamed'), "\n6", "and an insert's hint moves them back");
+is($first->sql(as_owner("$remedy; $insert"), 'renamed'), "\n6", "and an insert's hint moves them back");
 
 # A tick holds two IDs, so the first after a full one is of the very next tick.
 $first->sql(as_owner(script('--core') . "SELECT snowflake_setup(1, 'twitter', 'time=35, node=1, sequence=1, tick=300ms')"), 'slow');

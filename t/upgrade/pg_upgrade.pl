@@ -14,7 +14,7 @@ my $old = Snowflake::Node->create(
 	install_path => $ENV{OLD_INSTALL} || undef);
 my @releases = ('1.0', $ENV{RELEASES} ? qw(1.1 1.2) : ());
 my %installs = (
-	current => 'CREATE EXTENSION snowflake',
+	current => 'CREATE EXTENSION snowflake; SELECT snowflake_setup()',
 	(map { ("v$_" => "CREATE EXTENSION snowflake VERSION '$_'") } @releases),
 	$old->pg_version >= 15 ? (sql => (run_command(['scripts/sql-edition']))[0] . "SELECT snowflake_setup(7, 'discord')") : ());
 my $row = 'SELECT id, snowflake_to_timestamp(id) FROM t';
@@ -57,6 +57,7 @@ for my $database (sort keys %installs)
 is($new->sql('ALTER EXTENSION snowflake UPDATE; SELECT snowflake_version()', "v$_"), '1.3', "$_ is updated") for @releases;
 $new->set_clock('+1h');
 cmp_ok($new->id($_), '>', $before{$_}, "$_: new IDs are greater") for sort keys %installs;
+like($new->sql('\dx snowflake', 'current'), qr/^format: .* from 2015-01-01/m, 'the chosen format is still part of the schema');
 is($new->status('node_id', 'sql'), 7, 'the SQL edition keeps its node ID') if $installs{sql};
 
 done_testing();

@@ -78,7 +78,7 @@ for my $release (sql_releases())
 
 	$node->sql('CREATE ROLE owner; CREATE ROLE app; ALTER DATABASE postgres OWNER TO owner');
 	$node->sql("CREATE DATABASE $_ OWNER owner") for qw(fresh restored moved native converted);
-	$node->sql(as_owner(script() . $grants), 'fresh');
+	$node->sql(as_owner(script() . "SELECT snowflake_setup(8, 'discord'); $grants"), 'fresh');
 	$node->sql('CREATE EXTENSION snowflake', 'native');
 	$node->sql(as_owner($old_script), 'moved');
 	$node->sql(as_owner("$old_script $schema $grants"));
@@ -94,12 +94,11 @@ for my $release (sql_releases())
 	answer($open, $tools);
 	answer($old_snapshot, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
 	upgrade_under_inserts($node, $release);
-	is_deeply((map { [ grep { !/^RETURN .*::public.snowflake_internal_node$/ } @{ catalog_of($node, $_) } ] } qw(postgres fresh)),
-		'the catalog is that of a fresh install with the same grants, but for the node');
+	is_deeply(catalog_of($node, 'postgres'), catalog_of($node, 'fresh'), 'the catalog is that of a fresh install with the same format and grants');
 	is($node->sql($rows), $expected, 'IDs, times and codes stay');
 	is(answer($open, $tools), $tools_work, 'the tools work in a connection that had used the old ones');
-	$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '0.5s'))");
-	is(answer($old_snapshot, $node_id), 5, 'a transaction that is older than the upgrade can wait for an ID');
+	like(answer($old_snapshot, "$node_id; ROLLBACK"), qr/40001/, 'a snapshot that is older than the upgrade gets no ID');
+	is(answer($old_snapshot, $node_id), 5, 'and its next transaction does');
 	$_->quit for $open, $old_snapshot;
 
 	$node->sql('TRUNCATE orders');
@@ -107,7 +106,9 @@ for my $release (sql_releases())
 	is($node->sql("$rows; $node_id"), "$expected\n5", 'its data-only dump restores into the upgraded database');
 
 	$node->sql($dump, 'restored');
-	$node->sql(as_owner(script() . 'SELECT snowflake_setup(6)'), 'restored');
+	$node->sql(as_owner(script()), 'restored');
+	like($node->refusal('restored'), qr/55000: .*no node ID.*2015-01-01/s, 'the upgrade gives its restored dump the format, and no node ID');
+	$node->sql(as_owner('SELECT snowflake_setup(6)'), 'restored');
 	is($node->sql("$rows; $tools", 'restored'), "$expected\n$tools_work", 'its whole dump restores with its grants, and is upgraded');
 
 	$node->sql(as_owner(<<"SQL" . script()), 'converted');

@@ -61,6 +61,7 @@ SQL
 }
 
 my $state = 'SELECT ' . join ', ', map { "(SELECT last_value FROM snowflake_state_$_)" } qw(epoch layout token mark);
+my $twitter = $node->sql('CREATE EXTENSION snowflake; SELECT FROM snowflake_setup(); SELECT last_value FROM snowflake_state_layout');
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake'";
 
 for my $release (releases())
@@ -75,16 +76,31 @@ ALTER DATABASE shop RESET snowflake.epoch;
 REVOKE EXECUTE ON FUNCTION "My IDs".snowflake_lastval() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION "My IDs".snowflake_lastval() TO owner;
 SQL
+
+	# The name of a sequence that this catalog lacks, with the values of another format.
+	$node->sql(<<"SQL", 'shop');
+GRANT ALL ON SCHEMA "My IDs" TO plain;
+SET ROLE plain;
+CREATE SEQUENCE "My IDs".snowflake_state_own_epoch START 1288834974657;
+CREATE SEQUENCE "My IDs".snowflake_state_own_layout START $twitter;
+SQL
+	is(as_owner('SELECT snowflake_id() > 0, snowflake_to_timestamp(0)::date'), 't|2015-01-01', "another role's sequences give $release no format");
+	$node->sql('DROP OWNED BY plain', 'shop');
+
 	my $before = as_owner($state);
 	is(as_owner("ALTER EXTENSION snowflake UPDATE; $version"), '1.3', "an owner who is no superuser updates $release");
 	is(as_owner($state), $before, 'which leaves the record and the mark');
 	is(as_owner("SELECT has_function_privilege('plain', 'snowflake_lastval()', 'EXECUTE')"), 'f', 'and a right that was revoked');
 
+	$node->sql('CREATE DATABASE schema_only');
+	$node->sql((run_command([ qw(pg_dump --schema-only), $node->connstr('shop') ]))[0], 'schema_only');
+	is($node->sql('SELECT "My IDs".snowflake_to_timestamp(0)::date', 'schema_only'), '2015-01-01', 'its format is now part of the schema');
+
 	$node->restart('immediate', '+0');
 	like($node->complaint('INSERT INTO orders DEFAULT VALUES', 'shop'), qr/55P03/, 'the mark still refuses a clock that is behind');
 	$node->set_clock('+2h');
 	works_ok("updated from $release", 2041);
-	$node->sql('DROP DATABASE shop');
+	$node->sql('DROP DATABASE shop; DROP DATABASE schema_only');
 }
 
 done_testing();

@@ -13,10 +13,10 @@ WHERE p.pronamespace = 'public'::regnamespace AND (p.proname ~ '^(snowflake|care
   AND t.oid = type AND (t.typcategory IN ('S', 'U', 'C') OR t.typcategory = 'A' AND type <> 'regclass[]'::regtype);
 
 -- The first line of defence is by reading.  A function that joins this list needs an argument for why it is safe.
--- The statement that snowflake_setup runs is made from numbers alone.
+-- The statements that store a format and a node ID are made from numbers alone.
 SELECT set_eq($$SELECT proname FROM text_takers WHERE prosrc ~* '\mexecute\M(?!'')|snowflake_private|_to_xml|ts_stat'$$,
 			  '{snowflake_convert,snowflake_convert_plan,snowflake_widen,snowflake_widen_plan}'::text[]
-			  || CASE WHEN NOT :c_edition THEN '{snowflake_internal_crypt,snowflake_setup}'::text[] END,
+			  || CASE WHEN NOT :c_edition THEN '{snowflake_internal_crypt,snowflake_internal_write_chosen,snowflake_internal_write_home}'::text[] END,
 			  'only a column''s name, the prefix of a code and a format come near dynamic SQL');
 
 -- The second is by trying.  A sequence moves even if the call fails afterwards.
@@ -73,8 +73,8 @@ CREATE FUNCTION careless_caller(condition name) RETURNS void RETURN careless_con
 SELECT set_eq('SELECT runners()', '{careless_statements,careless_condition,careless_caller}'::text[], 'as these would');
 
 SELECT set_eq($$SELECT proname::text FROM pg_proc WHERE prosecdef AND oid NOT IN (TABLE others)$$,
-			  CASE WHEN :c_edition THEN '{}' ELSE '{snowflake_nextval}' END::text[],
-			  'nothing runs with its owner''s rights, but for the SQL edition''s generator, which takes no argument');
+			  CASE WHEN :c_edition THEN '{}' ELSE '{snowflake_nextval,snowflake_internal_home,snowflake_internal_read_home}' END::text[],
+			  'nothing runs with its owner''s rights, but for the SQL edition''s generator and the readers of its node ID, which take no argument');
 
 SELECT * FROM finish();
 ROLLBACK;

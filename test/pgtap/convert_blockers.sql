@@ -49,8 +49,7 @@ FROM (VALUES
 	('{albums}', 'SET LOCAL snowflake.node_id = -1', 'Every insert would fail.*node_id'),
 	('{albums}', 'SET LOCAL snowflake.epoch = discord', 'Every insert would fail.*differs'),
 \else
-	('{albums}', 'DROP SEQUENCE snowflake_state_token; CREATE SEQUENCE public.snowflake_state_token MINVALUE 0; '
-				 'GRANT SELECT ON snowflake_state_token TO PUBLIC', 'Every insert would fail.*no node ID'),
+	('{albums}', 'REFRESH MATERIALIZED VIEW snowflake_node.snowflake_internal_home WITH NO DATA', 'Every insert would fail.*no node ID'),
 	('{albums}', 'ALTER SEQUENCE snowflake_state_mark SET UNLOGGED', 'Every insert would fail.*unlogged'),
 \endif
 

@@ -114,10 +114,10 @@ SELECT is(min(concat_ws(E'\n', call, c, sql)) FILTER (WHERE c <> sql AND sql !~ 
 SELECT is(count(*) FILTER (WHERE sql ~ '^is') BETWEEN 500 AND 4000, true, 'and both happen often') FROM readings;
 
 SELECT bag_eq($$SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proparallel FROM pg_proc
-				WHERE pronamespace = 'plain'::regnamespace AND proname !~ '_internal_|_setup'$$,
+				WHERE pronamespace = 'plain'::regnamespace AND proname !~ '_internal_'$$,
 			  $$SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proparallel FROM pg_proc
 				WHERE pronamespace = 'public'::regnamespace AND proname ~ '^snowflake_(?!internal_|lastval)'$$,
-			  'the editions have the same functions, but for snowflake_setup and snowflake_lastval');
+			  'the editions have the same functions, but for snowflake_lastval');
 
 SET LOCAL snowflake.epoch = 'sonyflake';
 SELECT plain.snowflake_setup(7, 'sonyflake'), snowflake_advance(0) \gset

@@ -1,5 +1,10 @@
 -- Operating.  The functions check their caller's rights themselves.
 
+CREATE OR REPLACE FUNCTION snowflake_setup(node_id integer DEFAULT -1, epoch text DEFAULT NULL, layout text DEFAULT '')
+	RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION snowflake_setup(integer, text, text) IS
+	'choose the format of this database''s Snowflake IDs, and check the server''s node ID';
+
 CREATE OR REPLACE FUNCTION snowflake_advance(id bigint, force boolean DEFAULT false) RETURNS void
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION snowflake_advance(bigint, boolean) IS

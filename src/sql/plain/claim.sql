@@ -117,7 +117,7 @@ BEGIN
 		tick := greatest(tick, (until - node.epoch_us - '1') / node.tick_us,
 						 CASE WHEN counter_tick <= tick + '1000000' / node.tick_us THEN counter_tick END);
 		PERFORM setval(own, node.epoch_us + (tick + '1') * node.tick_us,
-					   own = '@extschema@.snowflake_state_spare'::regclass),
+					   own::oid = '@extschema@.snowflake_state_spare'::regclass::oid),
 				setval('@extschema@.snowflake_state_server', new_run),
 				setval('@extschema@.snowflake_state_counter', ((tick << 20) | '524288') # node.salt);
 	END IF;
@@ -134,7 +134,7 @@ RETURNS boolean LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_c
 DECLARE
 	counter_tick CONSTANT bigint := (salt # coalesce(
 		pg_relation_size('-'::regclass, 'main'), pg_sequence_last_value('@extschema@.snowflake_state_counter'))) >> 20;
-	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
+	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_planned_node();
 	spare CONSTANT bigint := pg_sequence_last_value('@extschema@.snowflake_state_spare');
 	mark bigint := pg_sequence_last_value('@extschema@.snowflake_state_mark');
 	lease bigint;
@@ -158,10 +158,10 @@ BEGIN
 			@extschema@.snowflake_internal_new_run(), @extschema@.snowflake_internal_claimed_until(node.tick_us));
 	ELSIF claimed_us + '100000' < start THEN
 		PERFORM @extschema@.snowflake_internal_skip_ticks(own, node, counter_tick, NULL::bigint, claimed_us);
-	ELSIF own = '@extschema@.snowflake_state_spare'::regclass THEN
+	ELSIF own::oid = '@extschema@.snowflake_state_spare'::regclass::oid THEN
 		RETURN @extschema@.snowflake_internal_is_recorded(node);
 	ELSE
-		RETURN @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_stored_node(),
+		RETURN @extschema@.snowflake_internal_cover_tick(@extschema@.snowflake_internal_planned_node(),
 														 start, lease, mark);
 	END IF;
 	RETURN false;
@@ -169,22 +169,29 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_may_claim(regclass, bigint, bigint) IS
 	'internal: whether the tick that starts then can be claimed in the lease, or in the spare';
 
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_counter_tick(salt bigint) RETURNS bigint
+LANGUAGE sql VOLATILE PARALLEL UNSAFE
+RETURN (pg_sequence_last_value('@extschema@.snowflake_state_counter') # salt) >> 20;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_counter_tick(bigint) IS
+	'internal: the tick at which the counter stands';
+
 -- The caller holds the advisory lock.  Whatever is amiss gives NULL, and snowflake_internal_await() then says why.
 --
--- Nothing else is checked while this database's own counter and the lease stand at the last millisecond, and the mark
--- lies less than 2^20 microseconds ahead.  With is_called = false, nextval gives the lease as it is, which is quicker
--- than a query.
+-- Nothing else is checked while this database's own counter stands at one of the last 16 milliseconds, the lease ends
+-- with that, and the mark lies less than 2^20 microseconds ahead.  With is_called = false, nextval gives the lease as
+-- it is, which is quicker than a query.  The spare's holder may move the counter between its two readings.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_claim_lease(node @extschema@.snowflake_internal_node,
 	tick bigint) RETURNS bigint
 LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN CASE
 	WHEN (tick <= node.last_tick
 		  AND (node.tick_us = '1000'
-			   AND (pg_sequence_last_value('@extschema@.snowflake_state_counter') # node.salt) >> 20 = tick - '1'
+			   AND (tick - '1' - @extschema@.snowflake_internal_counter_tick(node.salt)) >> 4 = '0'
 			   AND (greatest(pg_sequence_last_value('@extschema@.snowflake_state_mark'), '0')
 					- (node.epoch_us + node.tick_us + tick * node.tick_us)) >> 20 = '0'
 			   AND CASE WHEN pg_sequence_last_value('@extschema@.snowflake_state_lease') IS NULL
-						THEN nextval('@extschema@.snowflake_state_lease') END = node.epoch_us + tick * '1000'
+						THEN nextval('@extschema@.snowflake_state_lease') END
+				   = node.epoch_us + least(@extschema@.snowflake_internal_counter_tick(node.salt) + '1', tick) * '1000'
 			   OR @extschema@.snowflake_internal_may_claim('@extschema@.snowflake_state_lease', node.salt,
 														   node.epoch_us + tick * node.tick_us)))
 		 IS NOT TRUE THEN NULL
@@ -238,7 +245,7 @@ DECLARE
 BEGIN
 	DECLARE
 		own CONSTANT regclass := @extschema@.snowflake_internal_take_lock(1);
-		node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
+		node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_planned_node();
 		tick CONSTANT bigint := @extschema@.snowflake_internal_clock_tick(node);
 		start CONSTANT bigint := node.epoch_us + tick * node.tick_us;
 	BEGIN

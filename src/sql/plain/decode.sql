@@ -44,10 +44,72 @@ RETURN CASE
 COMMENT ON FUNCTION @extschema@.snowflake_internal_time(bigint, @extschema@.snowflake_internal_format) IS
 	'internal: the same, inlined for the usual IDs';
 
+-- A float holds 2^53 microseconds exactly, which is 2^43 milliseconds.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_exact_bits(f @extschema@.snowflake_internal_format)
+RETURNS integer LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN f.node_bits + f.sequence_bits + least(f.time_bits, 43 - ceil(log(2, f.tick_ms))::integer);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_exact_bits(@extschema@.snowflake_internal_format) IS
+	'internal: how many bits an ID may have to be decoded with floats';
+
+-- An unprepared statement pays for every node of snowflake_to_timestamp's body, and for every step of folding it.  So
+-- each constant comes whole from one of these four, whose own plans hold it if a format was chosen.  Only the first
+-- then reads the record, and refuses another format.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_bits() RETURNS integer
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+	RETURN CASE WHEN pg_catalog.int8eq(@extschema@.snowflake_internal_recorded_layout(),
+									   (@extschema@.snowflake_internal_chosen())[2])
+				THEN @extschema@.snowflake_internal_exact_bits(@extschema@.snowflake_internal_assumed_format())
+				ELSE @extschema@.snowflake_internal_exact_bits(@extschema@.snowflake_internal_current_format()) END;
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_bits() IS
+	'internal: the same, for the format in force';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_shift() RETURNS integer
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+	RETURN pg_catalog.int4pl((@extschema@.snowflake_internal_assumed_format()).node_bits,
+							 (@extschema@.snowflake_internal_assumed_format()).sequence_bits);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_shift() IS
+	'internal: how many bits lie below the time';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_epoch() RETURNS timestamptz
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+	RETURN @extschema@.snowflake_internal_tick_start(@extschema@.snowflake_internal_assumed_format(), 0::bigint);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_epoch() IS
+	'internal: the epoch';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_tick() RETURNS interval
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+	RETURN pg_catalog.interval_mul(interval '1 millisecond',
+								   (@extschema@.snowflake_internal_assumed_format()).tick_ms::pg_catalog.float8);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_tick() IS
+	'internal: the length of a tick';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_rare_time(id bigint) RETURNS timestamptz
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+	RETURN @extschema@.snowflake_internal_checked_time(id, @extschema@.snowflake_internal_current_format());
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_rare_time(bigint) IS
+	'internal: the time of an ID that lies centuries after the epoch, or an error if it has none';
+
 -- Adding an interval keeps this from counting as immutable once it is inlined, and so out of indexes.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_timestamp(id bigint) RETURNS timestamptz
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN @extschema@.snowflake_internal_time(id, @extschema@.snowflake_internal_planned_format()) + interval '0';
+RETURN CASE
+	WHEN id >> @extschema@.snowflake_internal_planned_bits() = '0'
+	THEN @extschema@.snowflake_internal_planned_epoch()
+		 + (id >> @extschema@.snowflake_internal_planned_shift())::float8
+		   * @extschema@.snowflake_internal_planned_tick()
+	ELSE @extschema@.snowflake_internal_rare_time(id) END;
 COMMENT ON FUNCTION @extschema@.snowflake_to_timestamp(bigint) IS
 	'when this Snowflake ID was created';
 
@@ -86,7 +148,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint,
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
 	SELECT * INTO created_at, node_id, sequence, node_parts
-	FROM @extschema@.snowflake_internal_decode(id, @extschema@.snowflake_internal_planned_format());
+	FROM @extschema@.snowflake_internal_decode(id, @extschema@.snowflake_internal_current_format());
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS
 	'time, node and sequence of this Snowflake ID';
@@ -113,10 +175,9 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_bound_of(timestamptz, @extsch
 	'internal: the lowest ID whose time is not before this one';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_timestamp(created_at timestamptz) RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
-BEGIN
-	RETURN @extschema@.snowflake_internal_bound_of(created_at, @extschema@.snowflake_internal_planned_format());
-END $$;
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN @extschema@.snowflake_internal_bound_of(created_at + interval '0',
+											   @extschema@.snowflake_internal_planned_format());
 COMMENT ON FUNCTION @extschema@.snowflake_from_timestamp(timestamptz) IS
 	'the lowest Snowflake ID whose time is not before this one';
 
@@ -158,11 +219,9 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_compose(timestamptz, bigint, 
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_compose(created_at timestamptz, node_id bigint, sequence bigint)
 RETURNS bigint
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
-BEGIN
-	RETURN @extschema@.snowflake_internal_compose(created_at, node_id, sequence,
-												  @extschema@.snowflake_internal_planned_format());
-END $$;
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN @extschema@.snowflake_internal_compose(created_at + interval '0', node_id, sequence,
+											  @extschema@.snowflake_internal_planned_format());
 COMMENT ON FUNCTION @extschema@.snowflake_compose(timestamptz, bigint, bigint) IS
 	'the Snowflake ID with these parts';
 

@@ -5,7 +5,7 @@
 -- it is the ID.  Otherwise the counter has to be moved, as claim.sql explains.
 -- Counts end at 2^18, and one of 2^19 or more marks a tick that was skipped.
 --
--- Each snowflake_setup() draws a new salt.  So a counter that came from another database, or a plan that holds an old
+-- A new node ID or format gets a new salt.  So a counter that came from another database, or a plan that holds an old
 -- node ID, finds no tick, and a call need read nothing else.
 
 -- The mask, 0x80000000000FFFFF, keeps the sign and the count, so the first comparison rules out an empty counter too.
@@ -40,11 +40,11 @@ DECLARE
 BEGIN
 	LOOP
 		BEGIN
-			tick := @extschema@.snowflake_internal_clock_tick(@extschema@.snowflake_internal_stored_node());
+			tick := @extschema@.snowflake_internal_clock_tick(@extschema@.snowflake_internal_planned_node());
 			claim := NULL;
 			claim := CASE WHEN pg_try_advisory_lock(1936617335, 1718378859)
 				THEN coalesce(@extschema@.snowflake_internal_claim_lease(
-								  @extschema@.snowflake_internal_stored_node(), tick), '-1')
+								  @extschema@.snowflake_internal_planned_node(), tick), '-1')
 					 * pg_advisory_unlock(1936617335, 1718378859)::integer
 				ELSE '-2' END;
 			IF claim >= '0' THEN
@@ -64,7 +64,7 @@ BEGIN
 			END IF;
 			EXIT WHEN id IS NOT NULL;
 
-			node := @extschema@.snowflake_internal_stored_node();
+			node := @extschema@.snowflake_internal_planned_node();
 			counter := nextval('@extschema@.snowflake_state_counter');
 			id := @extschema@.snowflake_internal_id_if_current(counter, node);
 			EXIT WHEN id IS NOT NULL;
@@ -104,13 +104,13 @@ LANGUAGE sql VOLATILE PARALLEL UNSAFE
 RETURN has_sequence_privilege(counter, 'UPDATE') AND has_sequence_privilege(counter, 'SELECT')
 	   AND num_nulls(pg_sequence_last_value(counter)) >= '0'
 	   AND (pg_sequence_parameters(counter)).increment = '1' AND (pg_sequence_parameters(counter)).cache_size = '1'
-	   AND (@extschema@.snowflake_internal_stored_node()).token = @extschema@.snowflake_internal_token()
 	   AND strpos(pg_get_functiondef(to_regprocedure('@extschema@.snowflake_nextval()')), 'SECURITY DEFINER') > '0';
 COMMENT ON FUNCTION @extschema@.snowflake_internal_is_ready(regclass) IS
-	'internal: whether the counter can be used and counts one by one, and the node ID is this database''s own';
+	'internal: whether the counter can be used and counts one by one';
 
--- A plan holds the result, and so is made again, with these checks, whenever the counter is altered.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_counter() RETURNS regclass
+-- A plan holds the result, and so is made again, with these checks, whenever the counter or the chosen format is
+-- altered.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_counter(chosen bigint[]) RETURNS regclass
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	counter CONSTANT regclass := to_regclass('@extschema@.snowflake_state_counter');
@@ -125,13 +125,18 @@ BEGIN
 
 	BEGIN
 		IF @extschema@.snowflake_internal_is_ready(counter) THEN
+			IF chosen[2] <> (@extschema@.snowflake_internal_planned_node()).sealed_layout THEN
+				PERFORM @extschema@.snowflake_internal_node_in_force();
+			END IF;
+
 			-- After a crash or a failover it may have an older value, and every connection comes by here first.
 			IF @extschema@.snowflake_internal_new_run() IS NOT NULL THEN
 				PERFORM setval(counter, '0');
 			END IF;
 			RETURN counter;
 		END IF;
-	EXCEPTION WHEN internal_error OR undefined_table OR insufficient_privilege OR numeric_value_out_of_range THEN
+	EXCEPTION WHEN internal_error OR undefined_table OR undefined_function OR
+		insufficient_privilege OR numeric_value_out_of_range THEN
 		NULL;
 	END;
 	PERFORM @extschema@.snowflake_internal_check_state();
@@ -141,7 +146,7 @@ BEGIN
 		DETAIL = 'The generator cannot rely on it, and this transaction is too old to see why.',
 		HINT = 'Try again. If the cause is still there, the error will name it.';
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_counter() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_counter(bigint[]) IS
 	'internal: the counter, or an error that says why it cannot be used';
 
 -- This runs as its owner, since whoever may use the counter could stop everyone else.  A SET clause would double the
@@ -149,11 +154,12 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_counter() IS
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER AS $$
 DECLARE
-	counter bigint := pg_catalog.nextval(@extschema@.snowflake_internal_planned_counter());
+	counter bigint := pg_catalog.nextval(
+		@extschema@.snowflake_internal_planned_counter(@extschema@.snowflake_internal_chosen()));
 BEGIN
 	RETURN coalesce(
-		@extschema@.snowflake_internal_id_if_current(counter, @extschema@.snowflake_internal_stored_node()),
-		@extschema@.snowflake_internal_id_under_lock(@extschema@.snowflake_internal_stored_node()));
+		@extschema@.snowflake_internal_id_if_current(counter, @extschema@.snowflake_internal_planned_node()),
+		@extschema@.snowflake_internal_id_under_lock(@extschema@.snowflake_internal_planned_node()));
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS
 	'the next Snowflake ID';

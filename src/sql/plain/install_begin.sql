@@ -21,7 +21,7 @@ BEGIN
 	FROM (SELECT relnamespace FROM pg_class WHERE relname = 'snowflake_state_counter' AND relpersistence <> 't'
 		  UNION ALL
 		  SELECT pronamespace FROM pg_proc
-		  WHERE proname = 'snowflake_internal_stored_node' AND pg_get_userbyid(proowner) = current_user) AS part (home)
+		  WHERE proname = 'snowflake_internal_planned_node' AND pg_get_userbyid(proowner) = current_user) AS part (home)
 	WHERE home IS DISTINCT FROM to_regnamespace('@extschema@');
 	IF FOUND THEN
 		RAISE 'this database has the SQL edition of snowflake in schema % already', other.home USING
@@ -67,8 +67,8 @@ IF to_regnamespace('@extschema@') IS NULL THEN
 END IF;
 
 -- Installers and setups take turns at the lock of this comment.
-IF to_regproc('@extschema@.snowflake_internal_stored_node') IS NOT NULL THEN
-	COMMENT ON FUNCTION @extschema@.snowflake_internal_stored_node() IS NULL;
+IF to_regproc('@extschema@.snowflake_internal_planned_node') IS NOT NULL THEN
+	COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS NULL;
 END IF;
 
 -- For install_end.sql, which opens only what is new to everyone.

@@ -17,7 +17,14 @@ BEGIN
 	END IF;
 END;
 
+-- A format that is known becomes part of the schema, and the node gets a home that a setup can fill without a stall.
 PERFORM @extschema@.snowflake_internal_replan();
+PERFORM @extschema@.snowflake_internal_repair();
+PERFORM @extschema@.snowflake_internal_write_chosen(formats[1])
+FROM @extschema@.snowflake_internal_known_formats((@extschema@.snowflake_internal_stored_row()).format)
+WHERE @extschema@.snowflake_internal_chosen() IS NULL AND cardinality(formats) > 0;
+PERFORM @extschema@.snowflake_internal_write_home(NULL, NULL, NULL)
+FROM @extschema@.snowflake_internal_home() WHERE view IS NULL;
 
 -- What an older release has left.  One statement drops the helpers, since they depend on each other.
 DECLARE
@@ -32,5 +39,3 @@ BEGIN
 	DROP TYPE IF EXISTS @extschema@.snowflake_internal_holder, @extschema@.snowflake_internal_dependent,
 		@extschema@.snowflake_internal_finding, @extschema@.snowflake_internal_line;
 END;
-
-PERFORM @extschema@.snowflake_internal_repair();

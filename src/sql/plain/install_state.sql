@@ -47,8 +47,10 @@ IF to_regtype('@extschema@.snowflake_internal_node') IS NULL THEN
 		time_shift integer, sequence_shift integer, node_part bigint);
 END IF;
 
--- node.sql explains it.
-IF to_regproc('@extschema@.snowflake_internal_stored_node') IS NULL THEN
-	CREATE FUNCTION @extschema@.snowflake_internal_stored_node() RETURNS @extschema@.snowflake_internal_node
-	LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN NULL::@extschema@.snowflake_internal_node;
+-- format_in_force.sql explains it.
+IF to_regproc('@extschema@.snowflake_internal_chosen') IS NULL THEN
+	CREATE FUNCTION @extschema@.snowflake_internal_chosen() RETURNS bigint[]
+	LANGUAGE sql STABLE PARALLEL SAFE RETURN NULL::bigint[];
 END IF;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_chosen() IS
+	'internal: the format that a call has chosen, as the record holds it, or NULL';

@@ -1,44 +1,31 @@
--- The node ID, which lives in the catalog, where no script that copies or sets sequences can reach it.
---
--- snowflake_setup() writes all that a call needs into the body of snowflake_internal_stored_node(), as one constant.
--- Dumps and templates copy that, so it holds a token, which is made from OIDs that a copy does not have.
+-- The node: all that a call needs, worked out in advance.  home.sql stores it, and plans hold it as a constant.
 
--- The OIDs are the database's, which its folder gives most cheaply, and those of two sequences.  pg_upgrade and a
--- standby keep them.  A restore makes the sequences one right after the other, whereas snowflake_setup() makes the
--- second anew, so not even two restores into new servers agree.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_token() RETURNS bigint
+-- The name of the database's folder is its OID.  pg_upgrade and a standby keep that, and a copy of a template does not.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_this_database() RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (split_part(pg_relation_filepath('pg_class'), '/', -2)::bigint << 32)
-	   # (to_regclass('@extschema@.snowflake_state_spare')::bigint << 16)
-	   # to_regclass('@extschema@.snowflake_state_token')::bigint;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_token() IS
-	'internal: a number that tells this database from its copies';
-
--- IMMUTABLE, so that the planner folds it to a constant.  Whatever changes it calls snowflake_internal_replan().
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_node() RETURNS @extschema@.snowflake_internal_node
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN CASE WHEN (@extschema@.snowflake_internal_stored_node()).token = @extschema@.snowflake_internal_token()
-				THEN @extschema@.snowflake_internal_stored_node() END;
-END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS
-	'internal: what the generator works with, or NULL if this database is not set up';
+RETURN split_part(pg_relation_filepath('pg_class'), '/', -2)::bigint;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_this_database() IS
+	'internal: this database''s OID';
 
 -- The salt is explained in generate.sql.  Its highest bit is set, and its lowest 20 are not.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_node_definition(node_id integer, seed bigint) RETURNS text
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
-SET search_path = pg_catalog, pg_temp SET datestyle = 'ISO' SET intervalstyle = 'postgres' AS $$
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_new_salt() RETURNS bigint
+LANGUAGE sql VOLATILE PARALLEL SAFE
+RETURN (uuid_hash_extended(gen_random_uuid(), 0) << 20) | (1::bigint << 63);
+COMMENT ON FUNCTION @extschema@.snowflake_internal_new_salt() IS
+	'internal: a random salt';
+
+-- The token is the OID of the database that the node ID belongs to, and NULL if there is no node ID.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_make_node(node_id integer, salt bigint,
+	f @extschema@.snowflake_internal_format) RETURNS @extschema@.snowflake_internal_node
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	node @extschema@.snowflake_internal_node;
-	f @extschema@.snowflake_internal_format;
 BEGIN
-	IF node_id IS NOT NULL THEN
-		f := @extschema@.snowflake_internal_read_format();
-		node.token := @extschema@.snowflake_internal_token();
+	node.token := CASE WHEN node_id IS NOT NULL THEN @extschema@.snowflake_internal_this_database() END;
+	node.node_id := node_id;
+	IF f.epoch_ms IS NOT NULL THEN
 		node.sealed_layout := @extschema@.snowflake_internal_sealed_layout(f);
-		node.salt := (('x' || left(encode(sha256(int8send(seed)), 'hex'), 11))::bit(44)::bigint << 20)
-					 | (1::bigint << 63);
-		node.node_id := node_id;
+		node.salt := salt;
 		node.format := f;
 		node.epoch := @extschema@.snowflake_internal_tick_start(f, 0::bigint);
 		node.epoch_us := @extschema@.snowflake_internal_microseconds(node.epoch);
@@ -50,29 +37,61 @@ BEGIN
 		node.sequence_shift := CASE WHEN f.node_last THEN f.node_bits ELSE 0 END;
 		node.node_part := node_id::bigint << CASE WHEN f.node_last THEN 0 ELSE f.sequence_bits END;
 	END IF;
-
-	RETURN format('CREATE OR REPLACE FUNCTION %1$s.snowflake_internal_stored_node() '
-				  'RETURNS %1$s.snowflake_internal_node '
-				  'LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN %2$L::%1$s.snowflake_internal_node',
-				  '@extschema@', node::text);
+	RETURN node;
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_node_definition(integer, bigint) IS
-	'internal: the statement that stores a node ID with the format in force, or none';
+COMMENT ON FUNCTION @extschema@.snowflake_internal_make_node(integer, bigint, @extschema@.snowflake_internal_format) IS
+	'internal: what the generator works with, for a node ID and a format';
 
--- Altering a function, though to what it was, makes every connection plan its callers again after the commit.  Two
--- transactions cannot alter one at once, so they take turns at the lock of a comment, which holds up nobody else.
---
+-- It fails where there is no node, so that no plan ever holds that.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_fetch_node() RETURNS @extschema@.snowflake_internal_node
+LANGUAGE plpgsql IMMUTABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_row();
+BEGIN
+	IF node.token = @extschema@.snowflake_internal_this_database() AND node.salt IS NOT NULL THEN
+		RETURN node;
+	END IF;
+	PERFORM @extschema@.snowflake_internal_check_state();
+	RETURN @extschema@.snowflake_internal_node_in_force();
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_fetch_node() IS
+	'internal: this database''s node, for the plan of snowflake_internal_planned_node';
+
+-- Both are IMMUTABLE, so that the planner folds them to constants.  So a connection reads the view once, when it plans
+-- this body, until snowflake_internal_replan() alters the function.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_node() RETURNS @extschema@.snowflake_internal_node
+LANGUAGE plpgsql IMMUTABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN @extschema@.snowflake_internal_fetch_node();
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS
+	'internal: what the generator works with, or an error if this database is not set up';
+
 -- The functions that run DDL keep the caller's search_path, which event triggers may rely on, and so use no operator
 -- and no unqualified name.
+--
+-- Two transactions cannot alter one function at once, so they take turns at the lock of a comment, which holds up
+-- nobody else.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_take_turn() RETURNS void
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+BEGIN
+	COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS
+		'internal: what the generator works with, or an error if this database is not set up';
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_take_turn() IS
+	'internal: wait for any other transaction that changes the node ID or the format';
+
+-- Altering a function, though to what it was, makes every connection plan its callers again after the commit.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_replan() RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
-	COMMENT ON FUNCTION @extschema@.snowflake_internal_stored_node() IS
-		'internal: the node ID and the format that snowflake_setup was given';
+	PERFORM @extschema@.snowflake_internal_take_turn();
 	ALTER FUNCTION @extschema@.snowflake_internal_planned_node() IMMUTABLE;
-	ALTER FUNCTION @extschema@.snowflake_internal_planned_counter() IMMUTABLE;
+	ALTER FUNCTION @extschema@.snowflake_internal_planned_counter(bigint[]) IMMUTABLE;
 	ALTER FUNCTION @extschema@.snowflake_internal_planned_format() IMMUTABLE;
 	ALTER FUNCTION @extschema@.snowflake_to_timestamp(bigint) STABLE;
+	ALTER FUNCTION @extschema@.snowflake_from_timestamp(timestamptz) STABLE;
+	ALTER FUNCTION @extschema@.snowflake_compose(timestamptz, bigint, bigint) STABLE;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_replan() IS
-	'internal: end the plans that hold the record or the node ID';
+	'internal: end the plans that hold the format or the node ID';

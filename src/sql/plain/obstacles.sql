@@ -3,25 +3,23 @@
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_node_in_force() RETURNS @extschema@.snowflake_internal_node
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	f CONSTANT @extschema@.snowflake_internal_format := @extschema@.snowflake_internal_read_format();
-	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
+	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_row();
+	f CONSTANT @extschema@.snowflake_internal_format := @extschema@.snowflake_internal_read_format(node.format);
 BEGIN
-	IF node.token IS DISTINCT FROM @extschema@.snowflake_internal_token() THEN
+	IF node.token IS DISTINCT FROM @extschema@.snowflake_internal_this_database() THEN
 		RAISE 'cannot generate ID because this database has no node ID' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = format('Every database needs a node ID of its own, from 0 to %s. A restored dump or a copy of a '
-							'template does not keep its original''s. The format is %s.',
-							@extschema@.snowflake_internal_highest(f.node_bits),
+							'template does not keep its original''s%s. The format is %s.',
+							@extschema@.snowflake_internal_highest(f.node_bits), ', which here is ' || node.node_id,
 							@extschema@.snowflake_internal_format_text(f)),
-			HINT = 'As the database''s owner, run SELECT snowflake_setup(1), with a number that no other database has.';
-	ELSIF node.format <> f THEN
-		RAISE 'cannot generate ID because the recorded format is not the one that was set up' USING
+			HINT = format('As the database''s owner, run SELECT %s.snowflake_setup(N), with a number for N that no '
+						  'other database has.', '@extschema@');
+	ELSIF node.salt IS NULL THEN
+		RAISE 'cannot generate ID because this database has no format' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
-			DETAIL = format('The record says %s, as after a dump of another database was loaded. The setup had %s.',
-							@extschema@.snowflake_internal_format_text(f),
-							@extschema@.snowflake_internal_format_text(node.format)),
-			HINT = format('As the database''s owner, call snowflake_setup(%s, epoch, layout) with the format that the '
-						  'stored IDs have.', node.node_id);
+			DETAIL = 'snowflake_reset() has cleared it.',
+			HINT = 'As the database''s owner, call snowflake_setup() with the new epoch and layout.';
 	END IF;
 	RETURN node;
 END $$;
@@ -62,7 +60,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_check_clock(@extschema@.snowf
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_max_wait_us() RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	given CONSTANT text := coalesce(nullif(btrim(current_setting('snowflake.max_wait', true)), ''), '1s');
+	given CONSTANT text := coalesce(nullif(btrim(@extschema@.snowflake_internal_setting('max_wait')), ''), '1s');
 	part CONSTANT text[] := regexp_match(given, '^([0-9]{1,10}(?:[.][0-9]*)?) *(us|ms|s|min|h|d)?$');
 BEGIN
 	IF part IS NULL THEN
@@ -171,7 +169,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_await(waited_us bigint
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	counter CONSTANT bigint := pg_sequence_last_value('@extschema@.snowflake_state_counter');
-	node @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
+	node @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_planned_node();
 	stored record;
 	pause_us bigint;
 BEGIN
@@ -180,11 +178,9 @@ BEGIN
 	END IF;
 
 	-- A short wait, as for a full tick, is spared the long checks.
-	IF (waited_us < 10000 AND node.token = @extschema@.snowflake_internal_token()
-		AND @extschema@.snowflake_internal_is_recorded(node)) IS NOT TRUE
-	THEN
+	IF (waited_us < 10000 AND @extschema@.snowflake_internal_is_recorded(node)) IS NOT TRUE THEN
 		PERFORM @extschema@.snowflake_internal_check_state();
-		stored := @extschema@.snowflake_internal_record();
+		stored := @extschema@.snowflake_internal_record(ARRAY[(node.format).epoch_ms, node.sealed_layout]);
 		IF stored.state = 'damaged' AND waited_us < @extschema@.snowflake_internal_max_wait_us() THEN
 			-- A script that sets every sequence may be between the record's two.
 			PERFORM @extschema@.snowflake_internal_sleep(10000::bigint);

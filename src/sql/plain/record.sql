@@ -27,29 +27,50 @@ END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_sealed_layout(@extschema@.snowflake_internal_format) IS
 	'internal: what the record holds beside a format''s epoch';
 
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_format_of(record_values bigint[])
+RETURNS @extschema@.snowflake_internal_format
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	bits CONSTANT bigint := record_values[2] & 4294967295;
+BEGIN
+	RETURN (record_values[1], (bits >> 26)::integer, (bits >> 21 & 31)::integer, (bits >> 16 & 31)::integer,
+			(bits >> 11 & 31)::integer, bits >> 10 & 1 = 1, (bits & 1023)::integer);
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_format_of(bigint[]) IS
+	'internal: the format that an epoch and a sealed layout stand for';
+
+-- A script that alters everything starts with the oldest sequence, so this does too, lest they deadlock.  The
+-- join locks that one, and does not read it.  A standby cannot plan a query on the counter, which is unlogged.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_recorded_layout() RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF '@extschema@.snowflake_state_epoch'::regclass::oid < '@extschema@.snowflake_state_counter'::regclass::oid
+		OR pg_is_in_recovery()
+	THEN
+		RETURN layout.last_value FROM @extschema@.snowflake_state_epoch
+			RIGHT JOIN @extschema@.snowflake_state_layout layout ON false;
+	END IF;
+	RETURN layout.last_value FROM @extschema@.snowflake_state_counter
+		RIGHT JOIN @extschema@.snowflake_state_layout layout ON false;
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_internal_recorded_layout() IS
+	'internal: the record''s sealed layout';
+
 -- The state is none, present, wiped or damaged; or moved, if a script has added one number to both values of a record
--- that can be told by them.  They are then given as they were.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_record(OUT state text, OUT epoch_value bigint,
-	OUT layout_value bigint)
+-- that can be told by them.  They are then given as they were.  "own" has those of a format that is known anyway.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_record(own bigint[],
+	OUT state text, OUT epoch_value bigint, OUT layout_value bigint)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	no_epoch CONSTANT bigint := 1::bigint << 48;
 	no_layout CONSTANT bigint := 1::bigint << 32;
-	own CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
 	known record;
 BEGIN
-	-- A script that alters everything starts with the oldest sequence, so this does too, lest they deadlock.
-	IF '@extschema@.snowflake_state_epoch'::regclass < '@extschema@.snowflake_state_counter'::regclass THEN
-		PERFORM FROM @extschema@.snowflake_state_epoch;
-	ELSIF NOT pg_is_in_recovery() THEN
-		PERFORM FROM @extschema@.snowflake_state_counter;
-	END IF;
-
 	-- The layout is written first and last, so a writer cannot pass unseen.  One that never rests looks like damage.
 	FOR attempt IN 1 .. 100 LOOP
-		layout_value := (SELECT last_value FROM @extschema@.snowflake_state_layout);
+		layout_value := @extschema@.snowflake_internal_recorded_layout();
 		epoch_value := (SELECT last_value FROM @extschema@.snowflake_state_epoch);
-		IF (epoch_value, layout_value) = ((own.format).epoch_ms, own.sealed_layout) THEN
+		IF (epoch_value, layout_value) = (own[1], own[2]) THEN
 			state := 'present';
 			RETURN;
 		END IF;
@@ -64,11 +85,11 @@ BEGIN
 				  FROM @extschema@.snowflake_state_epoch);
 	ELSIF layout_value = @extschema@.snowflake_internal_seal(epoch_value, layout_value & 4294967295) THEN
 		state := 'present';
-	ELSIF greatest(nullif(epoch_value, (own.format).epoch_ms), nullif(layout_value, own.sealed_layout)) <= 1 THEN
+	ELSIF greatest(nullif(epoch_value, own[1]), nullif(layout_value, own[2])) <= 1 THEN
 		state := 'wiped';
 	ELSE
 		SELECT * INTO known
-		FROM (VALUES ('moved', (own.format).epoch_ms, own.sealed_layout), ('none', no_epoch, no_layout),
+		FROM (VALUES ('moved', own[1], own[2]), ('none', no_epoch, no_layout),
 					 ('none', no_epoch, 0), ('none', 0, no_layout), ('none', -1, no_layout)
 			  UNION ALL
 			  SELECT 'moved', (p.format).epoch_ms, @extschema@.snowflake_internal_sealed_layout(p.format)
@@ -80,7 +101,7 @@ BEGIN
 		layout_value := coalesce(known.layout, layout_value);
 	END IF;
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_record() IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_record(bigint[]) IS
 	'internal: what this database has recorded';
 
 -- A NULL format is forgotten.
@@ -96,41 +117,3 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_write_record(@extschema@.snowflake_internal_format) IS
 	'internal: record a format';
-
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_read_format() RETURNS @extschema@.snowflake_internal_format
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	own CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_stored_node();
-	stored record;
-	bits bigint;
-BEGIN
-	SELECT * INTO stored FROM @extschema@.snowflake_internal_record();
-	IF stored.state IN ('none', 'wiped') AND own.token IS NOT NULL THEN
-		RETURN own.format;
-	ELSIF stored.state = 'none' THEN
-		RETURN @extschema@.snowflake_internal_parse('twitter', '');
-	ELSIF stored.state IN ('wiped', 'damaged') THEN
-		RAISE 'the record of this database''s ID format is damaged' USING
-			ERRCODE = 'data_corrupted',
-			DETAIL = format('The values %s and %s of "snowflake_state_epoch" and "snowflake_state_layout" fail their '
-							'checksum, as after a script that sets every sequence.', stored.epoch_value,
-							stored.layout_value),
-			HINT = 'As the database''s owner, call snowflake_reset(forget_format => true), then snowflake_setup() with '
-				   'the format of the stored IDs, and snowflake_advance() with the highest of them.';
-	END IF;
-
-	bits := stored.layout_value & 4294967295;
-	RETURN (stored.epoch_value, (bits >> 26)::integer, (bits >> 21 & 31)::integer, (bits >> 16 & 31)::integer,
-			(bits >> 11 & 31)::integer, bits >> 10 & 1 = 1, (bits & 1023)::integer);
-END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_read_format() IS
-	'internal: the recorded format, or else that of snowflake_setup, or else the default one';
-
--- IMMUTABLE, so that the planner folds it to a constant.  Whatever changes it calls snowflake_internal_replan().
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_format() RETURNS @extschema@.snowflake_internal_format
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN @extschema@.snowflake_internal_read_format();
-END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_format() IS
-	'internal: the same, as it was when the caller was planned';

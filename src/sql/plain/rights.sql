@@ -28,27 +28,28 @@ BEGIN
 	RETURN ARRAY(
 		WITH state AS (
 			SELECT oid::regclass AS relation, relowner, relkind, relacl FROM pg_class
-			WHERE relnamespace = '@extschema@'::regnamespace AND relkind <> 'c'
-			  AND relname ~ '@relations@'),
-		-- A restore may have changed the rights on the tools' schema too.
+			WHERE relnamespace = '@extschema@'::regnamespace AND relkind IN ('S', 'v') AND relname ~ '@relations@'
+			   OR oid = (@extschema@.snowflake_internal_home()).view),
+		-- A restore may have changed the rights on our schemas too.
 		private AS (
-			SELECT oid, nspowner, nspacl FROM pg_namespace
-			WHERE nspname = 'snowflake_private' AND nspowner IN (SELECT relowner FROM state))
+			SELECT oid, nspname, nspowner, nspacl FROM pg_namespace
+			WHERE nspname IN ('snowflake_private', 'snowflake_node') AND nspowner IN (SELECT relowner FROM state))
 		SELECT format('REVOKE %s ON %s FROM %s CASCADE', string_agg(DISTINCT e.privilege_type, ', '), relation,
 					  CASE e.grantee WHEN 0 THEN 'PUBLIC' ELSE e.grantee::regrole::text END)
 		FROM state, aclexplode(relacl) e
-		WHERE e.grantee <> relowner AND e.grantor = relowner AND e.privilege_type <> 'SELECT'
+		WHERE e.grantee <> relowner AND e.grantor = relowner AND (e.privilege_type <> 'SELECT' OR relkind = 'm')
 		GROUP BY relation, e.grantee
 		UNION ALL
 		SELECT format('GRANT SELECT ON %s TO PUBLIC', relation) FROM state
 		WHERE relkind = 'S' AND NOT has_table_privilege('public', relation, 'SELECT')
 		UNION ALL
-		SELECT format('REVOKE CREATE ON SCHEMA snowflake_private FROM %s CASCADE',
+		SELECT format('REVOKE %s ON SCHEMA %s FROM %s CASCADE', e.privilege_type, nspname,
 					  CASE e.grantee WHEN 0 THEN 'PUBLIC' ELSE e.grantee::regrole::text END)
-		FROM private, aclexplode(nspacl) e WHERE e.grantee <> nspowner AND e.privilege_type = 'CREATE'
+		FROM private, aclexplode(nspacl) e
+		WHERE e.grantee <> nspowner AND (e.privilege_type = 'CREATE' OR nspname = 'snowflake_node')
 		UNION ALL
 		SELECT 'GRANT USAGE ON SCHEMA snowflake_private TO PUBLIC' FROM private
-		WHERE NOT has_schema_privilege('public', oid, 'USAGE'));
+		WHERE nspname = 'snowflake_private' AND NOT has_schema_privilege('public', oid, 'USAGE'));
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_excess_rights() IS
 	'internal: the statements that leave others the right to read the state and use the helpers, and no other';

@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_faults() RETURNS TABLE (fault text, repair text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 	WITH generator AS (
-		SELECT pronamespace::regnamespace AS home, proowner::regrole AS owner, prosecdef,
+		SELECT pronamespace::regnamespace AS home, proowner::regrole AS owner,
 			   format('is closed to %s, which owns snowflake_nextval()', proowner::regrole) AS closed
 		FROM pg_proc WHERE oid = '@extschema@.snowflake_nextval()'::regprocedure),
 	fault (kind, name, rank, applies, fault, repair) AS (
@@ -51,9 +51,18 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 			   closed, format('GRANT USAGE ON SCHEMA %s TO %s', home, owner)
 		FROM generator
 		UNION ALL
-		SELECT 'function', home || '.snowflake_nextval', 1, NOT prosecdef,
-			   'runs with its caller''s rights', format('ALTER FUNCTION %s.snowflake_nextval() SECURITY DEFINER', home)
-		FROM generator
+		SELECT 'function', home || '.' || proname, 1, NOT prosecdef,
+			   'runs with its caller''s rights', format('ALTER FUNCTION %s SECURITY DEFINER', oid::regprocedure)
+		FROM generator JOIN pg_proc ON (pronamespace, proowner, pronargs) = (home, owner, 0)
+		WHERE proname IN ('snowflake_nextval', 'snowflake_internal_home', 'snowflake_internal_read_home')
+		UNION ALL
+		SELECT 'schema', relnamespace::regnamespace::text, 1, NOT has_schema_privilege(owner, relnamespace, 'USAGE'),
+			   closed, format('GRANT USAGE ON SCHEMA %s TO %s', relnamespace::regnamespace, owner)
+		FROM generator JOIN pg_class ON (relname, relowner) = ('snowflake_internal_home', owner)
+		UNION ALL
+		SELECT 'view', oid::regclass::text, 1, NOT has_table_privilege(owner, oid, 'SELECT'),
+			   closed, format('GRANT ALL ON %s TO %s', oid::regclass, owner)
+		FROM generator JOIN pg_class ON (relname, relowner) = ('snowflake_internal_home', owner)
 		UNION ALL
 		SELECT 'view', relname, 1, relowner <> owner, NULL, format('ALTER VIEW %s OWNER TO %s', oid::regclass, owner)
 		FROM generator JOIN pg_class ON (relnamespace, relname) = (home, 'snowflake_status'))
@@ -84,9 +93,8 @@ BEGIN
 				HINT = hint;
 		END;
 	ELSIF first.repair IS NOT NULL THEN
-		hint := format('With the rights of its owner and of the generator''s, run SELECT %s.snowflake_setup(%s).',
-					   '@extschema@',
-					   coalesce((@extschema@.snowflake_internal_planned_node()).node_id::text, 'a node ID of its own'));
+		hint := format('With the rights of its owner and of the generator''s, run SELECT %s.snowflake_setup().',
+					   '@extschema@');
 	END IF;
 	RAISE '%', first.fault USING
 		ERRCODE = 'object_not_in_prerequisite_state',

@@ -9,6 +9,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_status(
 	OUT system_identifier bigint, OUT started_at timestamptz, OUT in_recovery boolean)
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	kept @extschema@.snowflake_internal_format;
 	f @extschema@.snowflake_internal_format;
 	node @extschema@.snowflake_internal_node;
 	turn record;
@@ -29,8 +30,9 @@ BEGIN
 	END;
 
 	BEGIN
-		f := @extschema@.snowflake_internal_read_format();
-		format_recorded := (@extschema@.snowflake_internal_record()).state IN ('present', 'moved');
+		kept := (@extschema@.snowflake_internal_stored_row()).format;
+		f := @extschema@.snowflake_internal_read_format(kept);
+		format_recorded := cardinality((@extschema@.snowflake_internal_known_formats(kept)).formats) > 0;
 		node := @extschema@.snowflake_internal_node_in_force();
 		-- A standby cannot read an unlogged sequence.
 		IF NOT in_recovery THEN

@@ -14,12 +14,18 @@ DECLARE
 	as_installed aclitem[];
 	planted text;
 	had_format boolean;
+	chosen bigint[];
 	problem text;
 	is_recorded boolean;
 BEGIN
 	-- The counter comes first, as it does in a call.  This waits for the transactions that have taken an ID.
 	CREATE SCHEMA snowflake_sql_edition;
 	ALTER SEQUENCE @extschema@.snowflake_state_counter SET SCHEMA snowflake_sql_edition;
+	FOR member IN
+		SELECT oid::regclass AS name FROM pg_class WHERE (relname, relkind) = ('snowflake_internal_home', 'm')
+	LOOP
+		EXECUTE format('DROP MATERIALIZED VIEW %s', member.name);
+	END LOOP;
 	FOR member IN
 		SELECT 'ROUTINE' AS kind, oid::regprocedure::text AS name FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace
@@ -48,8 +54,12 @@ BEGIN
 			HINT = 'Drop it, or put back what was there, and run this again.';
 	END IF;
 
-	-- The extension knows only the record, and not the format that snowflake_setup() stored.
-	had_format := pg_get_function_sqlbody(to_regproc('snowflake_sql_edition.snowflake_internal_stored_node')) !~ 'NULL';
+	-- The chosen format is read from the function's text, since a superuser must not run it.  Release 1.2 had it in
+	-- another function, and in another form.
+	SELECT bool_or(body !~ 'NULL'), min(substring(body FROM '[{][0-9]+,[0-9]+[}]'))::bigint[] INTO had_format, chosen
+	FROM pg_proc, pg_get_function_sqlbody(oid) AS body
+	WHERE pronamespace = 'snowflake_sql_edition'::regnamespace
+	  AND proname IN ('snowflake_internal_chosen', 'snowflake_internal_stored_node');
 
 	CREATE EXTENSION snowflake SCHEMA @extschema@;
 	PERFORM setval('@extschema@.snowflake_state_mark',
@@ -96,7 +106,6 @@ BEGIN
 	FOR member IN
 		SELECT oid::regprocedure::text AS name FROM pg_proc
 		WHERE pronamespace = 'snowflake_sql_edition'::regnamespace AND NOT starts_with(proname, 'snowflake_internal_')
-		  AND oid <> 'snowflake_sql_edition.snowflake_setup(integer, text, text)'::regprocedure
 	LOOP
 		EXECUTE format('ALTER ROUTINE %s SET SCHEMA %s', member.name, '@extschema@');
 	END LOOP;
@@ -115,16 +124,18 @@ BEGIN
 	DROP SCHEMA snowflake_sql_edition;
 
 	SELECT s.problem, s.format_recorded INTO problem, is_recorded FROM @extschema@.snowflake_status s;
-	IF had_format AND NOT is_recorded THEN
+	IF had_format AND NOT is_recorded OR chosen[2] <> (SELECT last_value FROM @extschema@.snowflake_state_layout) THEN
 		RAISE 'the record of this database''s ID format is not whole' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = 'A script or a restore has changed the snowflake_state_* sequences.',
-			HINT = 'Nothing was changed. As their owner, call snowflake_setup() with the node ID first.';
+			HINT = 'Nothing was changed. As their owner, call snowflake_setup() first.';
 	ELSIF problem IS NOT NULL THEN
 		RAISE 'the extension could not issue IDs in this database' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = format('A call would say: %s.', problem),
 			HINT = 'Nothing was changed. Give the server its node ID first, '
 				   'with snowflake.node_id or snowflake.node_map.';
+	ELSIF is_recorded THEN
+		PERFORM @extschema@.snowflake_setup(-1, NULL::text, ''::text);
 	END IF;
 END;

@@ -7,7 +7,9 @@ DECLARE
 			  WHERE to_regprocedure(signature) IS NOT NULL);
 	relations CONSTANT regclass[] := ARRAY(
 		SELECT oid FROM pg_class WHERE relnamespace = home AND relname ~ '@relations@'
-								   AND relkind IN ('c', 'v', 'S'));
+								   AND relkind IN ('c', 'v', 'm', 'S')
+		UNION
+		SELECT oid FROM pg_class WHERE relname = 'snowflake_internal_home' AND pg_has_role(relowner, 'USAGE'));
 	dependents text;
 	statement text;
 BEGIN
@@ -43,8 +45,8 @@ BEGIN
 		FROM (SELECT 2, 'ROUTINE', unnest(functions)::text
 			  UNION ALL
 			  SELECT k.place, k.kind, oid::regclass::text
-			  FROM pg_class JOIN (VALUES (1, 'v', 'VIEW'), (3, 'c', 'TYPE'), (4, 'S', 'SEQUENCE'))
-								 AS k (place, letter, kind) ON letter = relkind::text
+			  FROM pg_class JOIN (VALUES (1, 'v', 'VIEW'), (1, 'm', 'MATERIALIZED VIEW'), (3, 'c', 'TYPE'),
+										 (4, 'S', 'SEQUENCE')) AS k (place, letter, kind) ON letter = relkind::text
 			  WHERE oid = ANY (relations)) AS member (place, kind, name)
 		GROUP BY place, kind ORDER BY place
 	LOOP

@@ -11,7 +11,7 @@ BEGIN
 	-- 1.1 moves the counter and writes the token only with this view locked, so from here on it does neither.
 	DROP VIEW IF EXISTS @extschema@.snowflake_internal_lock;
 
-	stored := @extschema@.snowflake_internal_record();
+	stored := @extschema@.snowflake_internal_record(NULL);
 	token := (SELECT last_value FROM @extschema@.snowflake_state_token);
 	identity :=
 		concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), lock, stored.layout_value);
@@ -22,6 +22,8 @@ BEGIN
 		AND token >> 31 = ('x' || left(encode(sha256(identity::bytea), 'hex'), 8))::bit(32)::bigint
 		AND token & 2147483647 <= @extschema@.snowflake_internal_highest((stored.layout_value >> 21 & 31)::integer)
 	THEN
-		EXECUTE @extschema@.snowflake_internal_node_definition((token & 2147483647)::integer, token);
+		PERFORM @extschema@.snowflake_internal_write_home((token & 2147483647)::integer,
+			(('x' || left(encode(sha256(int8send(token)), 'hex'), 11))::bit(44)::bigint << 20) | (1::bigint << 63),
+			@extschema@.snowflake_internal_format_of(ARRAY[stored.epoch_value, stored.layout_value]));
 	END IF;
 END;

@@ -24,14 +24,14 @@ sub search
 
 sub check_model
 {
-	my ($model, $guard_count) = @_;
+	my ($model, $guard_count, $promises) = @_;
 	my ($list) = slurp_file("t/models/$model.pml") =~ /^mtype = [{](.*?)^[}]/ms;
 	my $whole = search($model, 0);
 
 	plan(tests => 1 + $guard_count);
-	like($whole, qr/\A(?!.*not completed).*errors: 0\n/s, 'no repeat, no descent, and no lock is kept');
+	like($whole, qr/\A(?!.*not completed).*errors: 0\n/s, $promises // 'no repeat, no descent, and no lock is kept');
 	diag("$model: ", $whole =~ /(\d+ states)/);
-	like(search($model, $_), qr/assertion violated +!\((?:repeat|descent|kept_lock)\)/, "there is a counterexample without $_")
+	like(search($model, $_), qr/assertion violated +!\((?:repeat|descent|kept_lock|wrong_node|stall)\)/, "there is a counterexample without $_")
 	  for $list =~ /^\t(\w+)/mg;
 	return;
 }

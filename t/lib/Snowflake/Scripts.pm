@@ -9,13 +9,17 @@ use Exporter 'import';
 our @EXPORT_OK = qw(on_every);
 
 my $objects = <<'SQL';
-SELECT oid, oid::regclass::text, CASE relkind WHEN 'S' THEN 'sequence' WHEN 'v' THEN 'view' WHEN 'c' THEN 'type' END
-FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('S', 'v', 'c')
+SELECT oid, oid::regclass::text, kind
+FROM pg_class JOIN (VALUES ('S', 'sequence'), ('v', 'view'), ('m', 'materialized view'), ('c', 'type'), ('r', 'table')) AS k (letter, kind) ON letter = relkind::text
+WHERE relnamespace::regnamespace::text IN ('public', 'snowflake_node')
+UNION ALL
+SELECT oid, nspname::text, 'schema' FROM pg_namespace WHERE nspname = 'snowflake_node'
 UNION ALL
 SELECT oid, oid::regprocedure::text, 'routine' FROM pg_proc WHERE pronamespace = 'public'::regnamespace
 SQL
 
-# The kind is sequence, view, type, routine, or object for all.  The statement is a format() of the name and the kind.
+# The kind is sequence, table, view, materialized view, type, routine, schema, or object for all.  The statement is a
+# format() of the name and the kind.
 sub on_every
 {
 	my ($kind, $statement) = @_;

@@ -72,7 +72,7 @@ BEGIN
 	THEN
 		RAISE WARNING 'the bounds of these partitions depend on a format that other connections may not have' USING
 			DETAIL = 'The format is set for this connection or role, and the database has recorded none.',
-			HINT = 'Record it with snowflake_advance(0).';
+			HINT = 'Record it with snowflake_setup().';
 	END IF;
 END $$;
 COMMENT ON FUNCTION warn_of_private_format IS 'warn if other connections may read partitions'' bounds as other times';
