@@ -65,6 +65,10 @@ SELECT format('| %s | %s |', title, result) FROM (VALUES
 SELECT E'\n| The SQL edition | Median (lowest to highest) |\n|---|---|';
 SELECT format('| %s | %s |', title, result) FROM (VALUES
 	('A connection''s first ID, in ms', round(median('first', 'sql'), 1)::text),
+	('The same in millions of instructions: in a busy database, and after a pause',
+	 round(median('first instructions', 'busy') / 1e6, 1) || ', ' || round(median('first instructions', 'quiet') / 1e6, 1)),
+	('An unprepared statement that decodes one ID, instructions to plain arithmetic''s', ratio('decode instructions', 'sql', 'shift')),
+	('A prepared insert that opens a tick, instructions to `bigserial`''s', ratio('tick instructions', 'sql', 'bigserial')),
 	('A row with 500,000 deferred checks waiting, time to one with 1,000', ratio('deferred', '500000', '1000')),
 	('An insert with a generated column on a preset, time to plain arithmetic''s', ratio('generated', 'decoded', 'shifted'))
 ) AS lines (title, result);

@@ -150,3 +150,16 @@ need_postgres() {
 	need libc6-dev has_header stdio.h
 	need libssl-dev has_header openssl/evp.h
 }
+
+# The first file that matches: this PostgreSQL's own, else any packaged one.
+find_first() {
+	local pattern
+	for pattern; do
+		compgen -G "$pattern" | sort -V | tail -n 1 | grep . && return
+	done
+	return 1
+}
+
+find_faketime() {
+	find_first {/usr/lib/'*',/usr/lib,/usr/lib64,/usr/local/lib}/faketime/libfaketime.so.1
+}

@@ -52,8 +52,9 @@ sub address
 run('SELECT citus_set_coordinator_host(' . address($coordinator) . ')');
 run('SELECT citus_add_node(' . address($_) . ')') for @workers;
 
-like($coordinator->complaint("BEGIN; CREATE EXTENSION snowflake; SET snowflake.epoch = 'discord'; SELECT snowflake_advance(0)", 'shop'),
-	qr/55000: .*HINT: .*ALTER DATABASE/s, "one connection's format is refused");
+like($coordinator->complaint("BEGIN; CREATE EXTENSION snowflake; $_", 'shop'),
+	qr/55000: .*HINT: .*ALTER DATABASE/s, "a format that the workers would not have is refused: $_")
+  for q{SET snowflake.epoch = 'discord'; SELECT snowflake_id()}, q{SELECT snowflake_setup(epoch => 'discord')};
 run($_) for $set_format, $set_up, <<'SQL';
 CREATE TABLE by_tenant (tenant integer DEFAULT 7, id bigint DEFAULT snowflake_id(), item text, PRIMARY KEY (tenant, id));
 SELECT create_distributed_table('by_tenant', 'tenant');

@@ -4,6 +4,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Bouncer qw(start_bouncer);
+use Snowflake::Manual qw(example);
 use Snowflake::SqlEdition qw(create_node script);
 use Test::More;
 
@@ -18,6 +19,12 @@ is($node->sql(<<'SQL'), '9600|t|0', 'their IDs are unique and ascend, and no loc
 SELECT count(DISTINCT id), bool_and(id > before), (SELECT count(*) FROM pg_locks WHERE locktype IN ('advisory', 'object'))
 FROM (SELECT id, lag(id) OVER (PARTITION BY client ORDER BY place) AS before FROM orders) AS issued
 SQL
+
+my @psql = (qw(psql -XAtq -h), $node->host, '-p', $port, '-c');
+my $patient = example('docs/managed-hosts.md', 'pgsql', 'Waiting longer') =~ s/INSERT .*/SELECT snowflake_id() > 0;/r;
+$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '4s'))");
+command_fails_like([ @psql, 'SELECT snowflake_id()' ], qr/clock is behind/, 'a long wait is refused');
+command_like([ @psql, $patient ], qr/^t$/m, "and the manual's way to allow it works through the pooler");
 
 append_to_file("$directory/edition.sql", script());
 append_to_file("$directory/with_pglite.mjs", <<'JS');

@@ -1,4 +1,5 @@
-# The recipe for Supabase, with its roles and default privileges.  SET LOCAL ROLE and json_agg stand in for PostgREST.
+# The recipe for Supabase, with its roles and default privileges.  SET LOCAL ROLE and json_agg stand in for PostgREST,
+# and pg_dump with the same schemas left out for its CLI.  pg-delta is the real one.
 use strict;
 use warnings;
 
@@ -17,13 +18,45 @@ $node->sql(<<"SQL");
 CREATE ROLE project LOGIN BYPASSRLS;
 CREATE ROLE anon; CREATE ROLE authenticated; CREATE ROLE service_role BYPASSRLS;
 CREATE ROLE authenticator NOINHERIT IN ROLE $api_roles;
-ALTER DATABASE postgres OWNER TO project;
+SQL
+
+sub new_project
+{
+	my ($name) = @_;
+
+	$node->sql("CREATE DATABASE $name OWNER project") unless $name eq 'postgres';
+	$node->sql(<<"SQL", $name);
+ALTER DATABASE $name OWNER TO project;
 CREATE SCHEMA extensions AUTHORIZATION project;
 CREATE SCHEMA auth;
 CREATE FUNCTION auth.uid() RETURNS uuid STABLE RETURN (current_setting('request.jwt.claims')::json ->> 'sub')::uuid;
 GRANT USAGE ON SCHEMA public, extensions, auth TO project, $api_roles;
 SELECT format('ALTER DEFAULT PRIVILEGES FOR ROLE project GRANT ALL ON %s TO $api_roles', kind) FROM unnest('{TABLES,FUNCTIONS,SEQUENCES}'::text[]) AS kind \\gexec
 SQL
+	return $name;
+}
+
+sub follow_recipe
+{
+	my ($database, $node_id) = @_;
+
+	local $ENV{DATABASE} = $node->connstr($database) . ' user=project';
+	command_ok([ qw(sh -ec), example($where[0], 'sh', $where[1]) =~ s/setup[(]1/setup($node_id/r ], "$database: it installs as the project's role");
+	return $node->sql('SET ROLE project;' . example($where[0], 'pgsql', $where[1]), $database);
+}
+
+# The migration that brings one database's schema up to another's.
+sub delta
+{
+	my @databases = @_;
+	my ($source, $desired) = map { sprintf 'postgresql://postgres@localhost:%d/%s?host=%s', $node->port, $_, $node->host } @databases;
+	my $directory = PostgreSQL::Test::Utils::tempdir();
+	my @pgdelta = ('node', "$ENV{TESTDIR}/t/clients/node_modules/.bin/pgdelta");
+
+	system_or_bail(@pgdelta, qw(plan --profile supabase --source), $source, '--desired', $desired, '--out', "$directory/plan.json");
+	run_log([ @pgdelta, qw(render --allow-drops --plan), "$directory/plan.json", '--out', "$directory/migration.sql" ]);
+	return join q{}, map { 'BEGIN;' . slurp_file($_) . 'COMMIT;' } glob "$directory/migration*.sql";
+}
 
 sub as_api
 {
@@ -43,9 +76,7 @@ sub intact
 	return scalar grep { $is_stored{$_} } split q{ }, $ids;
 }
 
-local $ENV{DATABASE} = $node->connstr('postgres') . ' user=project';
-command_ok([ qw(sh -ec), example($where[0], 'sh', $where[1]) ], "it installs as the project's role");
-$node->sql('SET ROLE project;' . example($where[0], 'pgsql', $where[1]));
+follow_recipe(new_project('postgres'), 1);
 
 my $insert = q{INSERT INTO notes (body) SELECT 'new' FROM generate_series(1, 1000) RETURNING id};
 is(intact($insert), 1000, 'a user inserts, and JavaScript gets every ID');
@@ -55,10 +86,37 @@ is($node->sql(q{SELECT count(*) FROM pg_proc WHERE pronamespace = 'public'::regn
 for my $role (split /, /, $api_roles)
 {
 	like($node->complaint(as_api($role, 1, "SELECT $_")), qr/42501/, "$role may not call $_")
-	  for 'extensions.snowflake_setup(2)', 'extensions.snowflake_reset()', q{setval('extensions.snowflake_state_counter', 1)};
+	  for 'snowflake.snowflake_setup(2)', 'snowflake.snowflake_reset()', q{setval('snowflake.snowflake_state_counter', 1)};
 }
 
-$node->sql('SET ROLE project; TRUNCATE notes; SELECT extensions.snowflake_reset(forget_format => true), extensions.snowflake_setup(1)');
+my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');
+my $dated = 'SELECT min(snowflake.snowflake_to_timestamp(id)) FROM notes';
+my $first_time = $node->sql($dated);
+
+follow_recipe(new_project('development'), 2);
+$node->sql("SET ROLE project; ALTER TABLE notes ADD title text; SELECT snowflake.snowflake_id()", 'development');
+my $migration = delta(qw(postgres development));
+like($migration, qr/\A(?!.*snowflake).*ADD COLUMN "?title/s, "pg-delta finds a new column, and no difference in our objects");
+is($node->sql("SET ROLE project; $migration; RESET ROLE; $new_note"), 1, 'production keeps its node ID');
+
+$node->sql(delta(new_project('preview'), 'development'), 'preview');
+like($node->complaint($new_note, 'preview'), qr/55000: .*no node ID.*41.4.8/s, 'a project that pg-delta builds from nothing has the format, and no node ID');
+is($node->sql("SET ROLE project; SELECT FROM snowflake.snowflake_setup(3); RESET ROLE; $new_note", 'preview'), 3, 'until it is given one');
+
+my @dumps = map { (run_command([ 'pg_dump', $_, qw(--role project -N auth -N extensions), $node->connstr('postgres') ]))[0] } qw(--schema-only --data-only);
+$node->sql(join("\n", 'SET SESSION AUTHORIZATION project;', @dumps), new_project('restored'));
+is($node->sql($dated, 'restored'), $first_time, 'a dump without the managed schemas restores, with the true times');
+is($node->sql("SET ROLE project; SELECT FROM snowflake.snowflake_setup(4); RESET ROLE; $new_note", 'restored'), 4, 'and takes a node ID of its own');
+
+{
+	local $ENV{DATABASE} = $node->connstr(new_project('moved')) . ' user=project';
+	system_or_bail(qw(sh -ec), example($where[0], 'sh', $where[1]) =~ s/schema snowflake/schema extensions/r =~ s/snowflake[.]/extensions./r);
+	$node->sql('SET ROLE project;' . example($where[0], 'pgsql', $where[1]) =~ s/snowflake[.]/extensions./r, 'moved');
+	command_ok([ qw(sh -ec), example($where[0], 'sh', 'Moving to another schema') ], 'an edition in a managed schema moves out');
+	is($node->sql("$new_note; SELECT count(*) FROM pg_depend WHERE refobjid = 'extensions'::regnamespace", 'moved'), "1\n0", 'with its node ID, and leaves nothing');
+}
+
+$node->sql('SET ROLE project; TRUNCATE notes; SELECT snowflake.snowflake_reset(forget_format => true), snowflake.snowflake_setup()');
 cmp_ok(intact($insert), '<', 1000, 'in the default layout it rounds them');
 is(intact('SELECT id::text FROM notes'), 1000, 'unless they are asked for as text');
 

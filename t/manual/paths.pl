@@ -12,7 +12,7 @@ my %install = (
 		my ($node, $is_small) = @_;
 		my $sql = example('README.md', 'sql', 'On your own server');
 
-		$node->sql($is_small ? $sql =~ s/^-- (.*;).*/$1/mr : $sql, 'shop');
+		$node->sql($is_small ? $sql =~ s/snowflake_setup\(\);.*: (.*)/$1/r : $sql, 'shop');
 
 		# The reload reaches a connection a moment later, as it would for a person typing.
 		$node->await('SELECT problem IS NULL FROM snowflake_status', 'shop');
@@ -44,7 +44,7 @@ for my $is_small (0, 1)
 		like($node->sql('INSERT INTO old DEFAULT VALUES; INSERT INTO notes SELECT id FROM old ORDER BY id RETURNING old_id', 'shop'),
 			qr/\A1\n\d{$digits}\z/, "$edition: and afterwards that takes old and new IDs");
 
-		my $change = example('docs/troubleshooting.md', $edition eq 'sql' ? 'pgsql' : 'sql', 'Changing the format');
+		my $change = example('docs/troubleshooting.md', 'sql', 'Changing the format');
 		$node->sql('TRUNCATE orders; ' . $change =~ s{41/10/12}{$is_small ? '41/10/12' : '41/4/8'}er, 'shop');
 		is(length $node->id('shop'), $is_small ? 19 : 16, "$edition: a database can start over in the other layout");
 		$node->sql('DROP DATABASE shop');

@@ -44,7 +44,7 @@ LOAD 'snowflake';
 SELECT proname FROM pg_proc WHERE proname ~ '^snowflake_' UNION SELECT relname FROM pg_class WHERE relname ~ '^snowflake_'
 UNION SELECT name FROM pg_settings WHERE name ~ '^snowflake'
 SQL
-my %exists = map { $_ => 1 } @names, $source =~ /\@extschema\@[.](\w+)/g, qw(snowflake_private snowflake_check_fleet);
+my %exists = map { $_ => 1 } @names, $source =~ /\@extschema\@[.](\w+)/g, qw(snowflake_private snowflake_node snowflake_check_fleet);
 my $hints = join q{}, map { /(?:errhint|HINT)(.*)/s } @statements;
 my $prose = join "\n", $hints =~ s/snowflake_private[.]//gr, @pages{ grep { !/architecture|other-gen/ } keys %pages };
 my @named = ($prose =~ /(?<![\w.])(snowflake_\w*[a-z])\b/g, $prose =~ /[`"](snowflake[.][a-z_]+)["` ]/g);

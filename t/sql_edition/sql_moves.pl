@@ -30,6 +30,7 @@ SELECT snowflake_create_partitions('events', now(), now() + '2 days', '1 day');
 INSERT INTO orders SELECT FROM generate_series(1, 100);
 RESET ROLE;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO app;
+GRANT SELECT ON ALL SEQUENCES IN SCHEMA public TO app;
 SET ROLE owner;
 CREATE MATERIALIZED VIEW frozen AS TABLE dated ORDER BY id LIMIT 3;
 SQL
@@ -110,6 +111,7 @@ FROM (SELECT tableoid, oid, proname, proowner, pg_get_functiondef(oid) FROM pg_p
 	  UNION ALL SELECT tableoid, oid, nspname, nspowner, NULL FROM pg_namespace WHERE nspname LIKE 'snowflake%') AS o (tableoid, oid, name, owner, definition)
 ORDER BY 1
 SQL
+like($node->sql('\dx snowflake', 'new'), qr/^format: .* from 2015-01-01/m, 'the format is still part of the schema');
 is($node->sql($objects, 'new'), $node->sql($objects), 'its catalog is that of a fresh install, with nothing left over');
 $node->sql('CREATE DATABASE again');
 $node->sql((run_command([ 'pg_dump', $node->connstr('new') ]))[0], 'again');
