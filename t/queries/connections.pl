@@ -33,7 +33,7 @@ like($node->complaint("SET ROLE plain; SET snowflake.epoch = pgedge; $workers_on
 	qr/ERROR:  42501/, 'which do not hide a forbidden setting');
 
 my $unrecorded = "CREATE TABLE IF NOT EXISTS e (id bigint) PARTITION BY RANGE (id); SELECT snowflake_create_partitions('e', now(), now() + '1s', '1 day')";
-like($node->complaint("SET snowflake.epoch = twitter; $unrecorded"), qr/WARNING: .*snowflake_advance\(0\)/s, 'partitions in a format that only one connection has draw a warning');
+like($node->complaint("SET snowflake.epoch = twitter; $unrecorded"), qr/WARNING: .*snowflake_setup\(\)/s, 'partitions in a format that only one connection has draw a warning');
 is($node->complaint("SET client_min_messages = warning; $unrecorded"), q{}, "those in the server's format do not");
 
 my ($reader, $job, $second_job) = map { $node->session } 1 .. 3;
