@@ -133,22 +133,15 @@ reset_mark(void *argument)
 	now = GetCurrentTimestamp();
 	mark_save(&mark, Min(mark.time, now + 1), NO_TOKEN, NULL, NULL);
 	if (request->forget_format)
-		format_in_force_forget();
+		format_in_force_forget(true);
 }
 
-/* All that anyone but a superuser may do: the mark and the generator stay. */
+/* All that anyone but a superuser may do: the mark, the generator and a format that is still known stay. */
 static void
 clear_record(void *argument)
 {
 	lease_revoke_all();
-	format_in_force_forget();
-}
-
-static bool
-may_clear(const Record *record)
-{
-	return (record->found == RECORD_DAMAGED || record->found == RECORD_WIPED) &&
-		   (!record->is_chosen || chosen_format_user_may_write());
+	format_in_force_forget(false);
 }
 
 static void
@@ -165,6 +158,7 @@ Datum
 snowflake_reset(PG_FUNCTION_ARGS)
 {
 	Request request = {.forget_format = PG_GETARG_BOOL(0)};
+	bool changes_schema = request.forget_format && superuser();
 	LockedWork work = superuser() ? reset_mark : clear_record;
 
 	if (!superuser() && !(request.forget_format && sequences_user_may_write()))
@@ -172,12 +166,12 @@ snowflake_reset(PG_FUNCTION_ARGS)
 	sequence_check_writable("reset the ID generator");
 	shared_memory(); /* attaching may wait, so it comes before the lock */
 
-	if (request.forget_format)
+	if (changes_schema)
 		chosen_format_lock();
 	do
 	{
 		request.record = record_read();
-		if (!superuser() && !may_clear(&request.record))
+		if (!superuser() && request.record.found != RECORD_DAMAGED && request.record.found != RECORD_WIPED)
 			refuse_reset();
 
 		/* This is the remedy for a damaged record and for settings that contradict it. */
@@ -186,7 +180,7 @@ snowflake_reset(PG_FUNCTION_ARGS)
 		else
 			request.format = request.forget_format ? format_settings_apply(NULL) : format_in_force(&request.record);
 	} while (!record_with_lock(&request.record, true, work, &request));
-	if (request.forget_format)
+	if (changes_schema)
 		chosen_format_write(NULL);
 	PG_RETURN_VOID();
 }

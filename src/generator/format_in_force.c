@@ -7,6 +7,8 @@
 
 #include "access/parallel.h"
 #include "lib/stringinfo.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "format/layout_text.h"
 #include "generator/format_in_force.h"
@@ -14,6 +16,13 @@
 #include "settings/settings.h"
 
 static bool warned_of_wipe = false;
+
+/* A hint's call has to work off the search_path too. */
+static const char *
+setup_name(void)
+{
+	return quote_qualified_identifier(get_namespace_name(sequences_extension().extnamespace), "snowflake_setup");
+}
 
 static void
 refuse_damaged(const Record *record)
@@ -24,8 +33,8 @@ refuse_damaged(const Record *record)
 			 errdetail("The values %lld and %lld of \"snowflake_state_epoch\" and \"snowflake_state_layout\" fail their checksum, as after a script that sets every sequence.",
 					   (long long) record->values.epoch, (long long) record->values.layout),
 			 record->format_count > 0 ?
-				 errhint("To record the format %s again, as the database's owner, run SELECT snowflake_setup().",
-						 format_to_text(&record->formats[0])) :
+				 errhint("To record the format %s again, as the database's owner, run SELECT %s().",
+						 format_to_text(&record->formats[0]), setup_name()) :
 				 errhint("As the database's owner, call snowflake_reset(forget_format => true), then snowflake_setup() with the format of the stored IDs, and snowflake_advance() with the highest of them.")));
 }
 
@@ -40,7 +49,7 @@ format_in_force_refuse_contested(const Record *record)
 		const Format *format = &record->formats[i];
 
 		appendStringInfo(formats, "%s%s", i > 0 ? ", and " : "", format_to_text(format));
-		appendStringInfo(calls, "%sSELECT snowflake_setup(epoch => '%s', layout => '%s')", i > 0 ? " or " : "",
+		appendStringInfo(calls, "%sSELECT %s(epoch => '%s', layout => '%s')", i > 0 ? " or " : "", setup_name(),
 						 utc_text(format->epoch), layout_to_text(&format->layout));
 	}
 	ereport(ERROR,
@@ -128,10 +137,10 @@ format_in_force_report_mended(const Record *old, const Format *format)
 				 errhint("Make the script that sets every sequence skip those named snowflake_state_*.")));
 }
 
-/* From now on, even within this statement, the settings decide. */
+/* From now on, even within this statement, the record no longer decides. */
 void
-format_in_force_forget(void)
+format_in_force_forget(bool with_copy)
 {
-	record_forget();
+	record_forget(with_copy);
 	settings_changes++;
 }

@@ -13,6 +13,6 @@ extern __attribute__((noreturn)) void format_in_force_refuse_contested(const Rec
 extern void format_in_force_check_shared(const Format *format);
 extern void format_in_force_check_recordable(const Record *record);
 extern void format_in_force_report_mended(const Record *old, const Format *format);
-extern void format_in_force_forget(void);
+extern void format_in_force_forget(bool with_copy);
 
 #endif

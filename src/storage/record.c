@@ -159,10 +159,10 @@ interpret(Record *record)
 {
 	Format format;
 
+	if (decode(record->copy, &format))
+		add_format(record, &format);
 	record->is_chosen = chosen_format_read(&format);
 	if (record->is_chosen)
-		add_format(record, &format);
-	if (decode(record->copy, &format))
 		add_format(record, &format);
 	record->found = interpret_values(record);
 
@@ -299,9 +299,10 @@ record_write(const Record *old, const Format *format)
 
 /* The caller holds the lock. */
 void
-record_forget(void)
+record_forget(bool with_copy)
 {
 	StateValue empty[] = {{STATE_OWN_LAYOUT, NO_RECORD}, {STATE_LAYOUT, NO_RECORD}, {STATE_EPOCH, NO_EPOCH}};
+	int first = with_copy ? 0 : 1;
 
-	XLogFlush(state_write(empty, lengthof(empty)));
+	XLogFlush(state_write(&empty[first], (int) lengthof(empty) - first));
 }

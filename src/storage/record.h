@@ -31,7 +31,7 @@ typedef struct Record
 	int64 margin;	   /* that a script has added to both, or 0 */
 	bool is_chosen;
 
-	/* Those of the schema, the copy and the record, each only once. */
+	/* Those of the copy, the schema and the record, each only once. */
 	Format formats[3];
 	int format_count;
 
@@ -51,6 +51,6 @@ extern Record record_recall(void);
 extern bool record_with_lock(const Record *seen, bool wait, LockedWork work, void *argument);
 extern int record_encode(const Record *old, const Format *format, StateValue *values);
 extern void record_write(const Record *old, const Format *format);
-extern void record_forget(void);
+extern void record_forget(bool with_copy);
 
 #endif

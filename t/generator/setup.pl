@@ -83,8 +83,9 @@ for my $edition (sort keys %install)
 		"$edition: and leaves the same schema as a setup, whatever the node");
 
 	$node->sql('GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app', $database);
-	is(outcome("SET ROLE app; $_", $database), '42501', "$edition: a role that can set every sequence may not $_")
-	  for 'SELECT snowflake_setup()', q{SELECT setval('snowflake_state_layout', 1), snowflake_reset(forget_format => true)};
+	is(outcome('SET ROLE app; SELECT snowflake_setup()', $database), '42501', "$edition: a role that can set every sequence may not set up");
+	is(outcome(q{SET ROLE app; SELECT setval('snowflake_state_layout', 1), snowflake_reset(forget_format => true)}, $database),
+		$edition eq 'sql' ? '42501' : "41/4/8 $twitter", "$edition: nor make it forget the format");
 
 	# The databases are in use, and only the layout's name or only the epoch tells the two formats apart.
 	for my $case ([ q{layout => '41/4/8'}, q{epoch => 'twitter'}, "41/10/12 $twitter" ], [ q{epoch => 'discord'}, q{epoch => 'twitter'}, "41/10/12 $twitter" ])
@@ -151,6 +152,11 @@ for my $options ([], ['--no-comments'])
 	is(outcome(dump_of($database, @{$options}) . 'SELECT public.snowflake_id()', $copy), "41/4/8 $twitter", "a whole dump is no load: pg_dump @{$options}");
 }
 is($node->sql("SELECT FROM snowflake_reset(forget_format => true); $comment", $database), "ours\nformat: unknown", 'a reset takes only that line away');
+
+$node->sql('CREATE DATABASE apart');
+$node->sql(q{CREATE SCHEMA "My IDs"; CREATE EXTENSION snowflake SCHEMA "My IDs"; SELECT "My IDs".snowflake_setup(), nextval('"My IDs".snowflake_state_epoch')}, 'apart');
+my ($remedy) = $node->complaint('SELECT "My IDs".snowflake_id()', 'apart') =~ /HINT: .* run (.*)[.]$/m;
+is($node->complaint(qq{$remedy; SELECT "My IDs".snowflake_id()}, 'apart'), q{}, "a hint's call works off the search_path");
 
 $node->sql('CREATE DATABASE rented OWNER owner; GRANT CREATE ON DATABASE rented TO installer');
 $node->sql('GRANT CREATE ON SCHEMA public TO installer; SET ROLE installer; CREATE EXTENSION snowflake', 'rented');

@@ -11,9 +11,9 @@
  * roll back.  Any transaction may have a snapshot from before it first reads the
  * view.  A call that is refused, for want of a node or with 40001, has no ID.
  *
- * Left out: the format; a refresh after a setup in one transaction, and other
- * scripts that lock the view, for which calls do wait; the moment between a
- * refresh's lock and its advisory locks, through which a reader polls.
+ * Left out: the format; other scripts that lock the view, and a refresh that is
+ * itself waiting, for which calls do wait; the moment between a refresh's lock
+ * and its advisory locks, through which a reader polls.
  */
 #ifndef REMOVED
 #define REMOVED 0
@@ -32,7 +32,7 @@ mtype = {
 	own_snapshot,		/* read_home(): under READ COMMITTED it takes a new snapshot */
 	check_snapshot,		/* and otherwise refuses a row that a committed setup has replaced */
 	refresh_checks,		/* next_home(): so does a refresh, which would write that row back */
-	setup_concurrently,	/* write_home(): its refresh locks no reader out */
+	setup_shows,		/* write_home(): its refresh shows the old node, for the sake of a later one that locks */
 	refresh_shows,		/* next_home(): a script's refresh shows the node to those whom it locks out */
 	only_committed,		/* but not one that its own transaction has stored */
 	until_commit		/* shown_node(): and that is not believed once the transaction has committed */
@@ -91,12 +91,13 @@ proctype owner()
 	   do
 	   :: atomic {
 			  last_node < LAST_NODE ->
-			  last_node++; pending = last_node; has_set_up = true;
-			  WHEN(!GUARD(setup_concurrently), is_locked = true)
+			  WHEN(!has_set_up && GUARD(setup_shows), shown = row);
+			  may_stall = (row <= ORIGINALS);
+			  last_node++; pending = last_node; has_set_up = true
 		  }
 	   :: atomic {
 			  !is_locked && has_set_up ->
-			  is_locked = true; may_stall = true;
+			  is_locked = true;
 			  WHEN(!GUARD(only_committed), shown = pending)
 		  }
 	   :: atomic {

@@ -35,8 +35,22 @@ is($node->sql($as_app), '1|1', 'the node ID outlasts the refresh');
 answer($script, 'BEGIN; SELECT snowflake_setup(2)');
 is($node->sql($as_app), '1|1', 'a setup that is not committed holds up nobody');
 answer($script, "REFRESH MATERIALIZED VIEW $view");
-like($node->complaint("SET lock_timeout = '100ms'; $node_id"), qr/55P03/, 'and a refresh does not show its node ID');
+is($node->sql($as_app), '1|1', 'nor does a refresh after it, which does not show its node ID');
 answer($script, 'ROLLBACK');
+
+answer($script, 'BEGIN; SELECT pg_current_xact_id()');
+$node->sql('SELECT snowflake_setup(2), snowflake_setup(1)');
+answer($script, "REFRESH MATERIALIZED VIEW $view");
+is($node->sql($as_app), '1|1', 'nor one in a transaction that is older than the setup');
+answer($script, 'ROLLBACK');
+
+# A role with pg_maintain can lock the view.  Here it is a member of the owner for long enough to do that.
+$node->sql('CREATE ROLE maintainer LOGIN IN ROLE owner');
+my $maintainer = $node->background_psql('postgres', extra_params => ['-d', $node->connstr('postgres') . ' user=maintainer']);
+$maintainer->query_safe("BEGIN; REFRESH MATERIALIZED VIEW $view");
+$node->sql('REVOKE owner FROM maintainer');
+like($node->complaint("SET lock_timeout = '100ms'; $node_id"), qr/55P03/, "what a connection that is not the owner's shows is not believed");
+$maintainer->quit;
 
 for my $level ('REPEATABLE READ', 'SERIALIZABLE')
 {
@@ -87,12 +101,32 @@ SET ROLE app;
 CREATE SCHEMA snowflake_node;
 GRANT USAGE ON SCHEMA snowflake_node TO PUBLIC;
 CREATE MATERIALIZED VIEW $view AS SELECT 1 AS one,
-	public.snowflake_internal_make_node(13, public.snowflake_internal_new_salt(), public.snowflake_internal_current_format()) AS node;
+	public.snowflake_internal_make_node(ARRAY[13, public.snowflake_internal_new_salt()] || public.snowflake_internal_chosen())::text AS node;
 GRANT ALL ON $view TO PUBLIC;
 SQL
 like($node->refusal($database), qr/55000: .*no node ID/, "another role's view gives no node ID");
 is($node->sql(as_owner('SELECT FROM snowflake_setup(4); RESET SESSION AUTHORIZATION;') . "$homes; $as_app", $database), "snowflake_node app, public owner\n4|4",
 	'and does not keep the owner from giving one');
+
+$database = new_database('cleaned', as_owner("$core SELECT snowflake_setup(3, 'discord')"));
+$node->sql('BEGIN;' . (run_command([ qw(pg_dump -n public --clean --if-exists), $node->connstr($database) ]))[0] . 'GRANT USAGE ON SCHEMA public TO app; COMMIT', $database);
+is($node->sql($as_app, $database), '3|3', "the node ID outlasts a restore that drops the functions' schema first");
+
+$node->sql(<<'SQL', $database);
+CREATE OR REPLACE FUNCTION snowflake_internal_chosen() RETURNS bigint[] STABLE RETURN NULL::bigint[];
+SELECT snowflake_internal_write_record(NULL);
+SQL
+$script = $node->session($database);
+answer($script, "BEGIN; REFRESH MATERIALIZED VIEW $view");
+is($node->sql(q{SELECT snowflake_to_timestamp(snowflake_id(), 'discord') BETWEEN now() - interval '1 minute' AND clock_timestamp()}, $database), 't',
+	'a refresh shows a format that only the view still has');
+$script->quit;
+
+$node->sql(q{SELECT snowflake_internal_write_record(snowflake_internal_parse('twitter', '')); ALTER DATABASE cleaned SET snowflake.node_id = 3}, $database);
+like($node->complaint(script('--to-extension'), $database), qr/55000: .*another format/s, 'and the move to the extension does not give that up');
+
+is($node->sql('DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION owner;' . as_owner("$core SELECT node_id, format_recorded FROM snowflake_status"), $database),
+	'|f', 'a new installation does not take over the view of one that was dropped');
 
 $node->sql('CREATE ROLE tenant');
 $database = new_database('rented', "REVOKE TEMP ON DATABASE rented FROM PUBLIC; GRANT CREATE ON SCHEMA public TO tenant; SET ROLE tenant; $core SELECT snowflake_setup(6), snowflake_setup(7)");

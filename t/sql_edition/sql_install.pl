@@ -121,7 +121,7 @@ SQL
 
 is($node->sql(<<'SQL', $closed), 'convert convert_plan convert_tables convert_tables_plan create_partitions drop_partitions partitions revert_tables widen widen_abort widen_plan widen_progress',
 SELECT string_agg(substr(proname, 11), ' ' ORDER BY proname) FROM pg_proc
-WHERE (proname ~ '^snowflake_' OR pronamespace = 'snowflake_private'::regnamespace) AND NOT has_function_privilege('app', oid, 'EXECUTE')
+WHERE (proname ~ '^snowflake_(?!internal_home_row)' OR pronamespace = 'snowflake_private'::regnamespace) AND NOT has_function_privilege('app', oid, 'EXECUTE')
 SQL
 	'but the tools respect them');
 is($node->sql(<<'SQL', $closed), 1, 'and a grant on a tool is all that its caller needs');

@@ -65,7 +65,7 @@ FROM unnest('{2015-01-01,2016-01-01,2015-01-01}'::text[]) day;
 SELECT is(array_agg(epoch_set(day)), '{2015-01-01,2016-01-01}', 'a changed setting is read anew')
 FROM unnest('{2015-01-01,2016-01-01}'::text[]) day;
 \else
-SELECT skip('the SQL edition has no settings');
+SELECT skip('the SQL edition takes a setting only in a setup');
 \endif
 
 CREATE TABLE tweets (id bigint, created_at timestamptz GENERATED ALWAYS AS (snowflake_to_timestamp(id, 'twitter')) STORED);

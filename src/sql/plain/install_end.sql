@@ -17,14 +17,16 @@ BEGIN
 	END IF;
 END;
 
--- A format that is known becomes part of the schema, and the node gets a home that a setup can fill without a stall.
+-- A view that has outlived the rest of an edition belongs to that one.  A new view gets a row, so that a setup can
+-- refresh it concurrently.  A format that is known becomes part of the schema.
 PERFORM @extschema@.snowflake_internal_replan();
 PERFORM @extschema@.snowflake_internal_repair();
+PERFORM @extschema@.snowflake_internal_write_home(NULL, NULL, NULL)
+FROM @extschema@.snowflake_internal_home() WHERE view IS NULL OR current_setting('snowflake_install.is_new')::boolean;
+PERFORM @extschema@.snowflake_internal_make_home();
 PERFORM @extschema@.snowflake_internal_write_chosen(formats[1])
 FROM @extschema@.snowflake_internal_known_formats((@extschema@.snowflake_internal_stored_row()).format)
 WHERE @extschema@.snowflake_internal_chosen() IS NULL AND cardinality(formats) > 0;
-PERFORM @extschema@.snowflake_internal_write_home(NULL, NULL, NULL)
-FROM @extschema@.snowflake_internal_home() WHERE view IS NULL;
 
 -- What an older release has left.  One statement drops the helpers, since they depend on each other.
 DECLARE

@@ -14,18 +14,21 @@ RETURN (uuid_hash_extended(gen_random_uuid(), 0) << 20) | (1::bigint << 63);
 COMMENT ON FUNCTION @extschema@.snowflake_internal_new_salt() IS
 	'internal: a random salt';
 
--- The token is the OID of the database that the node ID belongs to, and NULL if there is no node ID.
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_make_node(node_id integer, salt bigint,
-	f @extschema@.snowflake_internal_format) RETURNS @extschema@.snowflake_internal_node
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+-- The numbers are the node ID, the salt, and the two of a record.  The token is the OID of the database that the node
+-- ID belongs to, and NULL if there is no node ID.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_make_node(numbers bigint[])
+RETURNS @extschema@.snowflake_internal_node
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	node_id CONSTANT integer := numbers[1]::integer;
+	f CONSTANT @extschema@.snowflake_internal_format := @extschema@.snowflake_internal_format_of(numbers[3:4]);
 	node @extschema@.snowflake_internal_node;
 BEGIN
 	node.token := CASE WHEN node_id IS NOT NULL THEN @extschema@.snowflake_internal_this_database() END;
 	node.node_id := node_id;
 	IF f.epoch_ms IS NOT NULL THEN
-		node.sealed_layout := @extschema@.snowflake_internal_sealed_layout(f);
-		node.salt := salt;
+		node.sealed_layout := numbers[4];
+		node.salt := numbers[2];
 		node.format := f;
 		node.epoch := @extschema@.snowflake_internal_tick_start(f, 0::bigint);
 		node.epoch_us := @extschema@.snowflake_internal_microseconds(node.epoch);
@@ -39,7 +42,7 @@ BEGIN
 	END IF;
 	RETURN node;
 END $$;
-COMMENT ON FUNCTION @extschema@.snowflake_internal_make_node(integer, bigint, @extschema@.snowflake_internal_format) IS
+COMMENT ON FUNCTION @extschema@.snowflake_internal_make_node(bigint[]) IS
 	'internal: what the generator works with, for a node ID and a format';
 
 -- It fails where there is no node, so that no plan ever holds that.

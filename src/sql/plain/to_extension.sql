@@ -15,17 +15,44 @@ DECLARE
 	planted text;
 	had_format boolean;
 	chosen bigint[];
+	kept_layout bigint;
+	keeper CONSTANT oid := (SELECT relowner FROM pg_class WHERE oid = '@extschema@.snowflake_state_counter'::regclass);
 	problem text;
 	is_recorded boolean;
 BEGIN
 	-- The counter comes first, as it does in a call.  This waits for the transactions that have taken an ID.
 	CREATE SCHEMA snowflake_sql_edition;
 	ALTER SEQUENCE @extschema@.snowflake_state_counter SET SCHEMA snowflake_sql_edition;
+
+	-- The node's view has the format too.  Planning a query on it would run the expressions of its indexes and
+	-- statistics, and a cast could be its owner's.
 	FOR member IN
-		SELECT oid::regclass AS name FROM pg_class WHERE (relname, relkind) = ('snowflake_internal_home', 'm')
+		SELECT oid::regclass::text AS name, relispopulated FROM pg_class
+		WHERE (relname, relkind, relowner) = ('snowflake_internal_home', 'm', keeper) ORDER BY oid
 	LOOP
-		EXECUTE format('DROP MATERIALIZED VIEW %s', member.name);
+		EXECUTE format('ALTER MATERIALIZED VIEW %s SET SCHEMA snowflake_sql_edition', member.name);
+		FOR definition IN
+			SELECT format('DROP %s %s', split_part(type, ' ', 1), identity)
+			FROM pg_depend, pg_identify_object(classid, objid, 0)
+			WHERE (refclassid, deptype) = ('pg_class'::regclass, 'a')
+			  AND refobjid = to_regclass('snowflake_sql_edition.snowflake_internal_home')
+			GROUP BY type, identity
+		LOOP
+			EXECUTE definition;
+		END LOOP;
+		IF member.relispopulated THEN
+			SELECT nullif(split_part(format('%s', node), ',', 2), '')::bigint INTO kept_layout
+			FROM snowflake_sql_edition.snowflake_internal_home;
+		END IF;
+		DROP MATERIALIZED VIEW snowflake_sql_edition.snowflake_internal_home;
 	END LOOP;
+	FOR member IN
+		SELECT oid::regprocedure::text AS name FROM pg_proc
+		WHERE (proname, proowner) = ('snowflake_internal_home_row', keeper)
+	LOOP
+		EXECUTE format('DROP FUNCTION %s', member.name);
+	END LOOP;
+
 	FOR member IN
 		SELECT 'ROUTINE' AS kind, oid::regprocedure::text AS name FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace
@@ -124,10 +151,12 @@ BEGIN
 	DROP SCHEMA snowflake_sql_edition;
 
 	SELECT s.problem, s.format_recorded INTO problem, is_recorded FROM @extschema@.snowflake_status s;
-	IF had_format AND NOT is_recorded OR chosen[2] <> (SELECT last_value FROM @extschema@.snowflake_state_layout) THEN
+	IF had_format AND NOT is_recorded
+		OR (SELECT last_value <> ANY (ARRAY[chosen[2], kept_layout]) FROM @extschema@.snowflake_state_layout)
+	THEN
 		RAISE 'the record of this database''s ID format is not whole' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
-			DETAIL = 'A script or a restore has changed the snowflake_state_* sequences.',
+			DETAIL = 'A script or a restore has changed the snowflake_state_* sequences, or brought another format.',
 			HINT = 'Nothing was changed. As their owner, call snowflake_setup() first.';
 	ELSIF problem IS NOT NULL THEN
 		RAISE 'the extension could not issue IDs in this database' USING

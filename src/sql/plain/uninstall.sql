@@ -3,6 +3,7 @@ DECLARE
 	home CONSTANT oid := to_regnamespace('@extschema@');
 	functions CONSTANT regprocedure[] := ARRAY(
 		SELECT oid FROM pg_proc WHERE pronamespace = home AND starts_with(proname, 'snowflake_internal_')
+		UNION SELECT oid FROM pg_proc WHERE proname = 'snowflake_internal_home_row' AND pg_has_role(proowner, 'USAGE')
 		UNION SELECT to_regprocedure(signature) FROM unnest(ARRAY[@signatures@]) AS signature
 			  WHERE to_regprocedure(signature) IS NOT NULL);
 	relations CONSTANT regclass[] := ARRAY(

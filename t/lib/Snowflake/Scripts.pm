@@ -15,7 +15,7 @@ WHERE relnamespace::regnamespace::text IN ('public', 'snowflake_node')
 UNION ALL
 SELECT oid, nspname::text, 'schema' FROM pg_namespace WHERE nspname = 'snowflake_node'
 UNION ALL
-SELECT oid, oid::regprocedure::text, 'routine' FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+SELECT oid, oid::regprocedure::text, 'routine' FROM pg_proc WHERE pronamespace::regnamespace::text IN ('public', 'snowflake_node')
 SQL
 
 # The kind is sequence, table, view, materialized view, type, routine, schema, or object for all.  The statement is a
