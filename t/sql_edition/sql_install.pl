@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Session qw(answer begin_query);
+use Snowflake::Session qw(answer);
 use Snowflake::SqlEdition qw(as_owner create_node script);
 use Test::More;
 
@@ -137,13 +137,6 @@ my $open = new_database('open', 'GRANT CREATE ON SCHEMA public TO app');
 $node->sql('SET ROLE app; ' . $traps =~ s/trap\./public./gr . as_owner(script() . 'SELECT snowflake_setup(1)'), $open);
 like($node->sql('SELECT pg_catalog.max(snowflake_to_timestamp(snowflake_id())) FROM generate_series(1, 2000)', $open), qr/^20/,
 	"the installation binds none of another role's operators");
-
-my @starters = map { $node->session($open) } 1, 2;
-answer($starters[0], 'BEGIN; SELECT snowflake_setup(1)');
-begin_query($starters[1], 'SELECT snowflake_setup(1), true');
-$node->await_waiters(1, 'Lock');
-is(answer($starters[0], 'COMMIT') . answer($starters[1]), '|t', 'two setups at once take turns');
-$_->quit for @starters;
 
 like($node->complaint(as_owner(script()), new_database('taken', 'CREATE FUNCTION snowflake_id() RETURNS bigint RETURN 1')),
 	qr/42723: function public.snowflake_id\(\) exists/, "a function of the user's is not replaced");

@@ -135,8 +135,8 @@ BEGIN
 			END IF;
 			RETURN counter;
 		END IF;
-	EXCEPTION WHEN internal_error OR undefined_table OR undefined_function OR
-		insufficient_privilege OR numeric_value_out_of_range THEN
+	EXCEPTION WHEN internal_error OR undefined_table OR undefined_function
+		OR insufficient_privilege OR numeric_value_out_of_range THEN
 		NULL;
 	END;
 	PERFORM @extschema@.snowflake_internal_check_state();
