@@ -38,7 +38,7 @@ SELECT count(setval(oid, 1)) FROM pg_class WHERE relkind = 'S';
 INSERT INTO orders DEFAULT VALUES;
 SELECT count(*), min(node_id) FROM orders, snowflake_decode(id);
 SQL
-is($output, "4\n2|1", 'a suite with no superuser gets IDs, also after it has reset every sequence');
+is($output, "6\n2|1", 'a suite with no superuser gets IDs, also after it has reset every sequence');
 system_or_bail(qw(pg_ctl stop -D), $node->data_dir);
 
 done_testing();
