@@ -56,4 +56,15 @@ SQL
 	is($green->sql($take_over, "${edition}_table"), 't|1|2015-01-01', "$edition: and so does the copy of one table");
 }
 
+# The extension's comment, which has the format, is not restored by a role that does not own the extension.
+$green->sql('CREATE ROLE owner LOGIN');
+$green->sql('CREATE DATABASE prepared OWNER owner');
+$green->sql('CREATE EXTENSION snowflake', 'prepared');
+$blue->sql('SELECT snowflake_setup()', 'extension');
+{
+	local @ENV{qw(OLD NEW)} = ($blue->connstr('extension'), $green->connstr('prepared') . ' user=owner');
+	run_command([ qw(sh -c), $prepare ]);
+}
+is($green->sql('SELECT snowflake_to_timestamp(0)::date', 'prepared'), '2015-01-01', 'the format also arrives where a superuser has created the extension');
+
 done_testing();
