@@ -34,7 +34,7 @@ is($node->sql($as_app), '1|1', 'the node ID outlasts the refresh');
 
 answer($script, 'BEGIN; SELECT snowflake_setup(2)');
 is($node->sql($as_app), '1|1', 'a setup that is not committed holds up nobody');
-answer($script, "REFRESH MATERIALIZED VIEW $view");
+answer($script, "RESET ALL; REFRESH MATERIALIZED VIEW $view");
 is($node->sql($as_app), '1|1', 'nor does a refresh after it, which does not show its node ID');
 answer($script, 'ROLLBACK');
 
@@ -125,8 +125,8 @@ $script->quit;
 $node->sql(q{SELECT snowflake_internal_write_record(snowflake_internal_parse('twitter', '')); ALTER DATABASE cleaned SET snowflake.node_id = 3}, $database);
 like($node->complaint(script('--to-extension'), $database), qr/55000: .*another format/s, 'and the move to the extension does not give that up');
 
-is($node->sql('DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION owner;' . as_owner("$core SELECT node_id, format_recorded FROM snowflake_status"), $database),
-	'|f', 'a new installation does not take over the view of one that was dropped');
+is($node->sql('DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION owner;' . as_owner("$core $node_id, snowflake_to_timestamp(0)::date"), $database),
+	'3|2015-01-01', "the node ID and the format outlast the functions' schema");
 
 $node->sql('CREATE ROLE tenant');
 $database = new_database('rented', "REVOKE TEMP ON DATABASE rented FROM PUBLIC; GRANT CREATE ON SCHEMA public TO tenant; SET ROLE tenant; $core SELECT snowflake_setup(6), snowflake_setup(7)");

@@ -142,6 +142,12 @@ SQL
 		like($node->refusal('margin'), qr/55000: .*no node ID/, 'a token that a script has moved gives no node ID');
 		is($node->sql("SELECT snowflake_setup(3); $node_id, snowflake_to_timestamp(0)::date", 'margin'), "\n3|2015-01-01", 'and a setup finds the format');
 	}
+	else
+	{
+		$node->sql('CREATE DATABASE loaded');
+		$node->sql("$old_script SELECT snowflake_setup(3, 'discord'), snowflake_internal_write_record(snowflake_internal_parse('twitter', ''))", 'loaded');
+		like($node->complaint(script('--to-extension'), 'loaded'), qr/55000: .*another format/s, 'after a load of another format, the move to the extension is refused');
+	}
 	$node->stop;
 }
 

@@ -12,6 +12,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_new_home() IS
 
 -- A script that refreshes every view gets the same row again, but locks readers out until it commits.  So a refresh
 -- shows the row that it finds in advisory locks, two for each number, unless its own transaction has stored that row.
+-- Such a transaction is known by the lock that snowflake_internal_write_home()'s COMMENT takes.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_next_home() RETURNS text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
 SET search_path = pg_catalog, pg_temp SET datestyle = 'ISO' SET intervalstyle = 'postgres' AS $$
@@ -24,7 +25,8 @@ BEGIN
 			 WITH ORDINALITY AS shown (number, place),
 		 generate_series(0, 1) AS half
 	WHERE node.token = @extschema@.snowflake_internal_this_database()
-	  AND current_setting('snowflake_install.has_new_home', true) IS DISTINCT FROM 'on';
+	  AND NOT EXISTS (SELECT FROM pg_locks WHERE (pid, relation, mode) = (
+		  pg_backend_pid(), (@extschema@.snowflake_internal_home()).view::oid, 'ShareUpdateExclusiveLock'));
 	RETURN coalesce(@extschema@.snowflake_internal_make_node(@extschema@.snowflake_internal_new_home()), node)::text;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_next_home() IS
@@ -63,7 +65,6 @@ BEGIN
 			format('CREATE MATERIALIZED VIEW %s AS SELECT 1 AS one, %s.snowflake_internal_%s() AS node WITH NO DATA',
 				   view, place, CASE WHEN is_apart THEN 'home_row' ELSE 'next_home' END),
 			format('CREATE UNIQUE INDEX snowflake_internal_home_key ON %s (one)', view),
-			format('COMMENT ON MATERIALIZED VIEW %s IS %L', view, 'this database''s Snowflake node ID; do not change'),
 			format('ALTER MATERIALIZED VIEW %s OWNER TO %s', view, owner)];
 	END IF;
 	RETURN statements;
@@ -102,7 +103,8 @@ BEGIN
 		WHEN home.is_populated AND pg_catalog.has_database_privilege(pg_catalog.current_database(), 'TEMP')
 		THEN 'CONCURRENTLY' END, home.view);
 	EXECUTE pg_catalog.format(handing, '@extschema@', NULL::pg_catalog.text);
-	PERFORM pg_catalog.set_config('snowflake_install.has_new_home', 'on', true);
+	EXECUTE pg_catalog.format('COMMENT ON MATERIALIZED VIEW %s IS %L', home.view,
+							  'this database''s Snowflake node ID; do not change');
 	PERFORM @extschema@.snowflake_internal_replan();
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_write_home(integer, bigint, @extschema@.snowflake_internal_format) IS

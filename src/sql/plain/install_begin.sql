@@ -73,8 +73,6 @@ END IF;
 
 -- For install_end.sql, which has to tell what is new.
 PERFORM set_config('snowflake_install.old_functions', coalesce(array_agg(oid), '{}')::text, true),
-		set_config('snowflake_install.is_new', (to_regclass('@extschema@.snowflake_state_mark') IS NULL
-				   AND to_regproc('@extschema@.snowflake_internal_seal') IS NULL)::text, true),
 		set_config('snowflake_install.had_status',
 				   (to_regclass('@extschema@.snowflake_status') IS NOT NULL)::text, true)
 FROM pg_proc WHERE pronamespace = '@extschema@'::regnamespace;

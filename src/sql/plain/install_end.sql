@@ -17,12 +17,12 @@ BEGIN
 	END IF;
 END;
 
--- A view that has outlived the rest of an edition belongs to that one.  A new view gets a row, so that a setup can
--- refresh it concurrently.  A format that is known becomes part of the schema.
+-- A new view gets a row, so that a setup can refresh it concurrently.  A format that is known becomes part of the
+-- schema.
 PERFORM @extschema@.snowflake_internal_replan();
 PERFORM @extschema@.snowflake_internal_repair();
 PERFORM @extschema@.snowflake_internal_write_home(NULL, NULL, NULL)
-FROM @extschema@.snowflake_internal_home() WHERE view IS NULL OR current_setting('snowflake_install.is_new')::boolean;
+FROM @extschema@.snowflake_internal_home() WHERE view IS NULL;
 PERFORM @extschema@.snowflake_internal_make_home();
 PERFORM @extschema@.snowflake_internal_write_chosen(formats[1])
 FROM @extschema@.snowflake_internal_known_formats((@extschema@.snowflake_internal_stored_row()).format)

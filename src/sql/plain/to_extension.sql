@@ -14,7 +14,7 @@ DECLARE
 	as_installed aclitem[];
 	planted text;
 	had_format boolean;
-	chosen bigint[];
+	chosen_layout bigint;
 	kept_layout bigint;
 	keeper CONSTANT oid := (SELECT relowner FROM pg_class WHERE oid = '@extschema@.snowflake_state_counter'::regclass);
 	problem text;
@@ -82,8 +82,8 @@ BEGIN
 	END IF;
 
 	-- The chosen format is read from the function's text, since a superuser must not run it.  Release 1.2 had it in
-	-- another function, and in another form.
-	SELECT bool_or(body !~ 'NULL'), min(substring(body FROM '[{][0-9]+,[0-9]+[}]'))::bigint[] INTO had_format, chosen
+	-- another function.  In both, the sealed layout is the constant's second number.
+	SELECT bool_or(body !~ 'NULL'), min(substring(body FROM '[0-9],([0-9]+)')::bigint) INTO had_format, chosen_layout
 	FROM pg_proc, pg_get_function_sqlbody(oid) AS body
 	WHERE pronamespace = 'snowflake_sql_edition'::regnamespace
 	  AND proname IN ('snowflake_internal_chosen', 'snowflake_internal_stored_node');
@@ -152,7 +152,7 @@ BEGIN
 
 	SELECT s.problem, s.format_recorded INTO problem, is_recorded FROM @extschema@.snowflake_status s;
 	IF had_format AND NOT is_recorded
-		OR (SELECT last_value <> ANY (ARRAY[chosen[2], kept_layout]) FROM @extschema@.snowflake_state_layout)
+		OR (SELECT last_value <> ANY (ARRAY[chosen_layout, kept_layout]) FROM @extschema@.snowflake_state_layout)
 	THEN
 		RAISE 'the record of this database''s ID format is not whole' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
