@@ -40,7 +40,8 @@ $(shell mkdir -p $(dir $(OBJS)))
 SQL = $(srcdir)/src/sql
 PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once installer_rights own_record end)
 DEFINITIONS = $(SQL)/native/planner.sql $(filter-out $(PLACED),$(sort $(wildcard $(SQL)/native/*.sql))) \
-	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql)) $(SQL)/tools/end.sql
+	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql $(SQL)/tools/*/*/*.sql)) \
+	$(SQL)/tools/end.sql
 ENDING = $(SQL)/native/own_record.sql $(SQL)/native/end.sql
 JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 

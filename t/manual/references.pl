@@ -9,7 +9,7 @@ use Snowflake::Node;
 use Test::More;
 
 my %pages = map { $_ => slurp_file($_) } 'README.md', glob 'docs/*.md';
-my $source = join q{}, map { slurp_file($_) } glob 'src/*.c src/*/*.c src/sql/*/*.sql src/sql/*/*/*.sql';
+my $source = join q{}, map { slurp_file($_) } glob 'src/*.c src/*/*.c src/sql/*/*.sql src/sql/*/*/*.sql src/sql/*/*/*/*.sql';
 my ($bin, $share) = split /\n/, (run_command([qw(pg_config --bindir --sharedir)]))[0];
 my %sqlstates = map { /^(\w{5}) +\w +ERRCODE_(\w+) +(\w*)/ ? ($2 => $1, $3 => $1) : () } split /\n/, slurp_file("$share/errcodes.txt");
 my @statements = grep { /\b(?:ereport|RAISE|errdetail)\b/ } split /;\n/, $source =~ s/''/'/gr =~ s/\\"/"/gr;

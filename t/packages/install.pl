@@ -52,7 +52,7 @@ run_ok($directory, qw(git clone -q), "file://$origin", 'source');
 run_ok($directory, qw(mkdir build));
 install_ok('elsewhere', sub { run_ok("$directory/build", @make, '-f', "$directory/source/Makefile", "DESTDIR=$ENV{STAGE}", 'install') });
 
-append_to_file("$directory/clone/src/sql/tools/partitions/public.sql", "COMMENT ON FUNCTION \@extschema\@.snowflake_partitions IS 'edited';\n");
+append_to_file("$directory/clone/src/sql/tools/api/partitions.sql", "COMMENT ON FUNCTION \@extschema\@.snowflake_partitions IS 'edited';\n");
 install_ok('edited', sub { run_ok("$directory/clone", @make, "DESTDIR=$ENV{STAGE}", 'install') });
 my $comment = "SELECT obj_description('snowflake_partitions'::regproc)";
 is($node->sql("$comment; DROP EXTENSION snowflake CASCADE; CREATE EXTENSION snowflake VERSION '1.0'; ALTER EXTENSION snowflake UPDATE; $comment", 'edited'),

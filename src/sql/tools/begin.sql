@@ -2,10 +2,10 @@
 -- some run the text that they are given, and an HTTP API may offer the users' schema to anyone.  That schema only
 -- hides: everyone may use it, so nothing in it runs with its owner's rights.
 --
--- A helper fixes its search_path, names other helpers in full, and passes them their exact types.  Those that run the
--- user's DDL keep the caller's search_path, which constraints, indexes and event triggers may rely on, and one that
--- commits has to.  They and the public functions therefore use no unqualified name or operator.  scripts/lint checks
--- all that.
+-- A helper fixes its search_path, names other helpers in full, and passes them their exact types.  The public functions
+-- keep the caller's search_path, for the user's DDL, and a helper that commits has to.  Those therefore use no
+-- unqualified name or operator.  Each folder uses only the folders before it, in the order that docs/architecture.md
+-- gives.  scripts/lint checks all that.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
 DO $$

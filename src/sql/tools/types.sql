@@ -1,15 +1,16 @@
 -- The rows that the steps of a conversion, a widening and a reversal hand to each other.
 
--- What a call asks for.  The task is convert, widen or revert.  Each key has its table, and so has each further column
--- to widen.
+-- What a call asks for, as it was given.  The task is convert, widen or revert.  NULL for the tables is the whole
+-- database, and the key is set if the call names one table's column.  The path has the schemas of its search_path.
 CREATE TYPE request AS (
 	task text,
-	is_whole boolean,
 	tables regclass[],
-	keys name[],
-	column_tables regclass[],
-	columns name[],
-	is_online boolean);
+	key name,
+	columns text[],
+	is_online boolean,
+	force boolean,
+	search_path text,
+	path name[]);
 
 -- A key, or a column that holds the values of one, which is its origin.  A key that is about to be converted takes the
 -- new default, and so do its partitions and heirs, which are no keys.  A column is due if the call changes its type or
@@ -40,16 +41,36 @@ CREATE TYPE loose_column AS (
 	cause text,
 	evidence text);
 
--- An object that keeps a column from being widened.  It is a view, or belongs to the relation, and its depth is
--- greater than that of every such view that it uses.
+-- An object that keeps a column from being widened.  It is the relation itself, mostly a view, or belongs to it.  Its
+-- depth is greater than that of every such view that it uses.
 CREATE TYPE dependent AS (
 	catalog regclass,
 	id oid,
 	relation regclass,
+	is_relation boolean,
 	depth integer,
 	is_restorable boolean);
 
--- Something to tell the user, about an object as pg_depend addresses it.  convert/messages.sql words each cause.
+-- A request as plan/change.sql resolves it.  Checks, statements and locks are all derived from this.
+CREATE TYPE change AS (
+	request request,
+
+	-- The keys, and the columns that foreign keys and inheritance pass their values to.
+	reached holder[],
+
+	-- The columns whose names say that they hold IDs.  Further are those and the ones that the call names, with the
+	-- columns that their values pass to.
+	loose loose_column[],
+	further holder[],
+
+	-- What is altered: the columns and the sequences, the objects that have to make way, and the routines that open
+	-- connections have to read again.
+	holders holder[],
+	sequences regclass[],
+	dependents dependent[],
+	routines oid[]);
+
+-- Something to tell the user, about an object as pg_depend addresses it.  checks/messages.sql words each cause.
 CREATE TYPE finding AS (
 	cause text,
 	catalog regclass,
@@ -65,18 +86,14 @@ CREATE TYPE plan_line AS (
 	message text,
 	locks text[]);
 
--- What an online widening knows between its transactions, as widen/run.sql describes.  All that a later call needs is
+-- What an online widening knows between its transactions, as online/run.sql describes.  All that a later call needs is
 -- in the database instead.
 CREATE TYPE run AS (
-	-- The call.  Its tables get new OIDs, so their names are kept too.  An abort has no columns.
-	tables regclass[],
+	-- The call, whose task may also be abort.  Its tables get new OIDs, so their names are kept too.
+	request request,
 	table_names text[],
-	columns text[],
-	force boolean,
 	pause interval,
 	swap boolean,
-	search_path text,
-	path name[],
 
 	-- What is left to do.
 	needs_plan boolean,

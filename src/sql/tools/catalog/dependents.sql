@@ -20,28 +20,29 @@ BEGIN
 	WHEN 'pg_rewrite'::regclass THEN
 		RETURN QUERY
 		SELECT CASE r.rulename WHEN '_RETURN' THEN 'pg_class'::regclass ELSE home END,
-			   CASE r.rulename WHEN '_RETURN' THEN r.ev_class ELSE id END, r.ev_class::regclass, 0, true
+			   CASE r.rulename WHEN '_RETURN' THEN r.ev_class ELSE id END, r.ev_class::regclass,
+			   r.rulename = '_RETURN', 0, true
 		FROM pg_rewrite r WHERE r.oid = id;
 	WHEN 'pg_trigger'::regclass THEN
 		RETURN QUERY
-		SELECT home, id, t.tgrelid::regclass, 0, true
+		SELECT home, id, t.tgrelid::regclass, false, 0, true
 		FROM pg_trigger t WHERE t.oid = id AND t.tgparentid = 0 AND NOT t.tgisinternal;
 	WHEN 'pg_policy'::regclass THEN
-		RETURN QUERY SELECT home, id, p.polrelid::regclass, 0, true FROM pg_policy p WHERE p.oid = id;
+		RETURN QUERY SELECT home, id, p.polrelid::regclass, false, 0, true FROM pg_policy p WHERE p.oid = id;
 	WHEN 'pg_statistic_ext'::regclass THEN
 		RETURN QUERY
-		SELECT home, id, c.oid::regclass, 0, c.relkind = 'm'
+		SELECT home, id, c.oid::regclass, false, 0, c.relkind = 'm'
 		FROM pg_statistic_ext s JOIN pg_class c ON c.oid = s.stxrelid WHERE s.oid = id;
 	WHEN 'pg_attrdef'::regclass THEN
 		RETURN QUERY
-		SELECT home, id, c.oid::regclass, 0, c.relkind = 'v'
+		SELECT home, id, c.oid::regclass, false, 0, c.relkind = 'v'
 		FROM pg_attrdef d JOIN pg_class c ON c.oid = d.adrelid WHERE d.oid = id;
 	WHEN 'pg_class'::regclass THEN
 		RETURN QUERY
-		SELECT home, id, c.oid::regclass, 0, c.relkind IN ('v', 'm')
+		SELECT home, id, c.oid::regclass, c.oid = id, 0, c.relkind IN ('v', 'm')
 		FROM pg_class c WHERE c.oid = coalesce((SELECT i.indrelid FROM pg_index i WHERE i.indexrelid = id), id);
 	ELSE
-		RETURN NEXT (home, id, NULL::regclass, 0, false);
+		RETURN NEXT (home, id, NULL::regclass, false, 0, false);
 	END CASE;
 END $$;
 COMMENT ON FUNCTION dependent_at IS 'what has to be dropped for this object to go, and whether it can be created again';
@@ -75,11 +76,11 @@ BEGIN
 	WITH RECURSIVE in_the_way AS (
 		SELECT * FROM unnest(objects)
 		UNION
-		SELECT d.catalog, d.id, d.relation, w.depth + 1, d.is_restorable
+		SELECT d.catalog, d.id, d.relation, d.is_relation, w.depth + 1, d.is_restorable
 		FROM in_the_way w, snowflake_private.view_dependents(w.relation) d
-		WHERE (w.catalog, w.id) = ('pg_class'::regclass, w.relation) AND w.is_restorable AND w.depth < greatest_depth)
-	SELECT catalog, id, relation, max(depth), is_restorable AND max(depth) < greatest_depth
-	FROM in_the_way GROUP BY catalog, id, relation, is_restorable;
+		WHERE w.is_relation AND w.is_restorable AND w.depth < greatest_depth)
+	SELECT catalog, id, relation, is_relation, max(depth), is_restorable AND max(depth) < greatest_depth
+	FROM in_the_way GROUP BY catalog, id, relation, is_relation, is_restorable;
 END $$;
 COMMENT ON FUNCTION with_dependents IS 'these objects, and all that has to be dropped before them';
 
@@ -99,3 +100,18 @@ BEGIN
 		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d));
 END $$;
 COMMENT ON FUNCTION dependents IS 'all that has to be dropped before these columns are widened';
+
+-- The object, and what PostgreSQL creates along with it: a view's row type and rule, a trigger's copies in partitions.
+CREATE FUNCTION parts(object dependent) RETURNS TABLE (catalog regclass, id oid)
+LANGUAGE plpgsql STABLE STRICT ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH RECURSIVE part (classid, objid) AS (
+		SELECT object.catalog::oid, object.id
+		UNION
+		SELECT inner_part.* FROM part p, LATERAL (
+			SELECT d.classid, d.objid FROM pg_depend d
+			WHERE (d.refclassid, d.refobjid) = (p.classid, p.objid) AND d.deptype IN ('i', 'P') OFFSET 0) AS inner_part)
+	SELECT classid::regclass, objid FROM part;
+END $$;
+COMMENT ON FUNCTION parts IS 'an object, and those that are created with it';

@@ -1,4 +1,4 @@
--- Objects, roles and options as DDL spells them.
+-- The names of objects and roles, as DDL spells them and as people type them.
 
 CREATE FUNCTION identify(catalog regclass, id oid, part integer, OUT noun text, OUT identity text)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -20,24 +20,6 @@ BEGIN
 	RETURN CASE id WHEN 0 THEN 'PUBLIC' ELSE id::regrole::text END;
 END $$;
 COMMENT ON FUNCTION role_name IS 'a role, or PUBLIC, as GRANT takes it';
-
--- Since the minor releases of November 2026, PostgreSQL keeps each column's version among its options.
-CREATE FUNCTION option_list(options text[], prefix text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN (SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ')
-			FROM pg_options_to_table(options) WHERE option_name <> 'pg_attver');
-END $$;
-COMMENT ON FUNCTION option_list IS 'stored options as WITH and SET take them';
-
--- ALTER TABLE's words for a state of pg_trigger.tgenabled or pg_rewrite.ev_enabled.
-CREATE FUNCTION firing_clause(state "char") RETURNS text
-LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN CASE state WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' WHEN 'A' THEN 'ENABLE ALWAYS'
-					  ELSE 'ENABLE' END;
-END $$;
-COMMENT ON FUNCTION firing_clause IS 'the clause that puts a trigger or a rule in this state';
 
 CREATE FUNCTION is_work_name(given name) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$

@@ -41,7 +41,7 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	changed CONSTANT oid[] := ARRAY(
 		SELECT relation FROM unnest(holders) WHERE is_narrow
-		UNION SELECT relation FROM unnest(dependents) WHERE (catalog, id) = ('pg_class'::regclass, relation));
+		UNION SELECT relation FROM unnest(dependents) WHERE is_relation);
 BEGIN
 	RETURN QUERY
 	WITH relation AS (SELECT relname, reltype FROM pg_class WHERE oid = ANY (changed)),
@@ -57,15 +57,3 @@ BEGIN
 	WHERE language = 'plpgsql' AND (id IN (TABLE affected)) IS TRUE AND NOT pg_is_other_temp_schema(home);
 END $$;
 COMMENT ON FUNCTION stale_routines IS 'the routines that may hold on to the narrow types';
-
-CREATE FUNCTION restating(routine oid) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN (SELECT format('ALTER ROUTINE %s SECURITY %s;', oid::regprocedure,
-						  CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
-			FROM pg_proc
-			WHERE oid = routine AND pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
-			  AND NOT EXISTS (SELECT FROM pg_type t
-							  WHERE t.oid = ANY (proargtypes) AND NOT has_schema_privilege(typnamespace, 'USAGE')));
-END $$;
-COMMENT ON FUNCTION restating IS 'a statement that alters a routine to what it is, or NULL if the caller may not';

@@ -1,0 +1,27 @@
+-- What the public functions have in common: a call as a request, and a request's plan.
+
+CREATE FUNCTION new_request(task text, tables regclass[], key name DEFAULT NULL, columns text[] DEFAULT NULL,
+	is_online boolean DEFAULT false, force boolean DEFAULT false,
+	search_path text DEFAULT current_setting('search_path'), path name[] DEFAULT current_schemas(true)) RETURNS request
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (task, tables, key, columns, is_online IS NOT FALSE, force IS TRUE, search_path, path);
+END $$;
+COMMENT ON FUNCTION new_request IS 'a request; the last two defaults are evaluated under the caller''s search_path';
+
+CREATE FUNCTION plan(request request) RETURNS SETOF plan_line
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	change snowflake_private.change;
+	lines snowflake_private.plan_line[];
+BEGIN
+	change := snowflake_private.resolve(request);
+	lines := snowflake_private.review(change, false) || ARRAY(
+		SELECT (kind, object, statement, CASE WHEN NOT request.is_online THEN message END, locks)
+			   ::snowflake_private.plan_line
+		FROM unnest(snowflake_private.rewrite_lines(change)));
+	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+	RETURN QUERY SELECT * FROM unnest(lines);
+END $$;
+COMMENT ON FUNCTION plan IS 'the plan for a request, which is empty if there is nothing left to do';

@@ -1,0 +1,197 @@
+-- An online widening, or its abort, as a series of steps, each in a transaction of its own.
+--
+-- A step looks at the database to see what comes next, so the same call goes on after any interruption, and two calls
+-- at once share the work.  The tables are taken one at a time (table.sql), and then planned for again, until none is
+-- narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.
+
+CREATE FUNCTION plan_step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	request snowflake_private.request := run.request;
+	change snowflake_private.change;
+BEGIN
+	IF request.tables IS NOT NULL THEN
+		SELECT coalesce(array_agg(id), '{}'), array_agg(id::text) INTO request.tables, run.table_names
+		FROM unnest(request.tables, run.table_names) AS given (tbl, table_name),
+			 coalesce((SELECT oid::regclass FROM pg_class WHERE oid = tbl), to_regclass(table_name)) AS id
+		WHERE id IS NOT NULL;
+	END IF;
+	change := snowflake_private.resolve(request);
+	PERFORM snowflake_private.approve(change);
+
+	run.request := request;
+	run.queue := snowflake_private.in_swap_order(change.holders);
+	run.needs_plan := run.swap AND cardinality(run.queue) > 0;
+	run.sequences := CASE WHEN run.swap THEN change.sequences END;
+END $$;
+COMMENT ON FUNCTION plan_step IS 'find what is left to widen, or refuse the call';
+
+-- Rows that were loaded with triggers off may break a key that counted as valid.
+CREATE FUNCTION validate_key(run run, tbl regclass, key_name name, own_comment text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	validation CONSTANT text := format('ALTER TABLE %s VALIDATE CONSTRAINT %I;', tbl, key_name);
+	detail text;
+BEGIN
+	RAISE NOTICE 'widening %: validating %', tbl, quote_ident(key_name);
+	PERFORM snowflake_private.perform(
+		run, ARRAY[format('COMMENT ON CONSTRAINT %I ON %s IS %L;', key_name, tbl, own_comment)]);
+	BEGIN
+		PERFORM snowflake_private.perform(run, ARRAY[
+			'SET LOCAL enable_seqscan = on; SET LOCAL enable_mergejoin = on; SET LOCAL enable_hashjoin = on;',
+			validation]);
+	EXCEPTION WHEN foreign_key_violation THEN
+		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+		RAISE WARNING 'foreign key % of table % stays NOT VALID, since old rows break it',
+			quote_ident(key_name), tbl USING
+			ERRCODE = 'foreign_key_violation', DETAIL = detail, HINT = 'Mend those rows, and run ' || validation;
+	END;
+END $$;
+COMMENT ON FUNCTION validate_key IS 'validate a foreign key after its swaps, and take its mark off';
+
+CREATE FUNCTION finishing_step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	is_abort CONSTANT boolean := (run.request).task = 'abort';
+	leftover CONSTANT record := snowflake_private.leftover(is_abort);
+	key record;
+BEGIN
+	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation) ORDER BY id;
+
+	IF leftover.relation IS NOT NULL THEN
+		PERFORM snowflake_private.evict_vacuum(ARRAY[leftover.relation]);
+		PERFORM snowflake_private.seize(
+			snowflake_private.table_locks(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text), run.tries);
+		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)));
+	ELSIF leftover.home IS NOT NULL THEN
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
+	ELSIF key.id IS NOT NULL THEN
+		PERFORM snowflake_private.validate_key(run, key.relation, key.key_name, key.own_comment);
+	ELSIF cardinality(run.sequences) > 0 THEN
+		PERFORM snowflake_private.seize(ARRAY(
+			SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], run.sequences[:1])),
+			run.tries);
+		run.sequences := run.sequences[2:];
+	ELSIF run.failure IS NOT NULL THEN
+		RAISE '%', run.failure USING
+			ERRCODE = 'disk_full',
+			DETAIL = 'The copy that did not fit was removed, to leave room for the application.',
+			HINT = 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.';
+	ELSE
+		run.is_done := true;
+		IF is_abort AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
+			RAISE WARNING 'unfinished work of other roles is left' USING
+				HINT = 'snowflake_widen_progress() shows it. Make the call as the owner of those tables.';
+		END IF;
+	END IF;
+	run.tries := 0;
+END $$;
+COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the swaps';
+
+-- The advisory key spells "snow" and "wide".
+CREATE FUNCTION step(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	most_tries CONSTANT integer := 120;
+	time_limit CONSTANT interval := nullif(current_setting('statement_timeout')::interval, '0');
+	exposed regclass;
+BEGIN
+	PERFORM pg_sleep_for(run.rest);
+	run.rest := NULL;
+	PERFORM pg_advisory_xact_lock(1936617335, 2003395685);
+
+	exposed := snowflake_private.former_owners_copy();
+	IF exposed IS NOT NULL THEN
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %s CASCADE;', exposed)]);
+	ELSIF run.unanalyzed IS NOT NULL THEN
+		-- Only now does it have its statistics objects and targets.
+		PERFORM snowflake_private.perform(
+			run, ARRAY(SELECT format('ANALYZE %s;', run.unanalyzed) FROM pg_class WHERE oid = run.unanalyzed));
+		run.unanalyzed := NULL;
+	ELSIF cardinality(run.queue) > 0 THEN
+		run := snowflake_private.table_step(run);
+	ELSIF run.needs_plan THEN
+		run := snowflake_private.plan_step(run);
+	ELSE
+		run := snowflake_private.finishing_step(run);
+	END IF;
+EXCEPTION
+	WHEN lock_not_available OR deadlock_detected THEN
+		-- When both timeouts strike at once, PostgreSQL reports one, and forgets the other.
+		IF clock_timestamp() - statement_timestamp() > time_limit THEN
+			RAISE 'canceling statement due to statement timeout' USING ERRCODE = 'query_canceled';
+		ELSIF run.tries + 1 = most_tries THEN
+			RAISE 'could not get the locks to widen%', ' table ' || (run.queue[1]).relation USING
+				ERRCODE = 'lock_not_available',
+				DETAIL = format('Other transactions were in the way of %s tries.', most_tries),
+				HINT = 'The work so far is kept. Make the call again when transactions are fewer or shorter.';
+		END IF;
+		run.rest := snowflake_private.patience_ms(run.tries) * interval '1ms';
+		run.phase := CASE WHEN run.replayed_at IS NULL THEN run.phase ELSE 'swapping' END;
+		run.replayed_at := NULL;
+		run.tries := run.tries + 1;
+	WHEN insufficient_privilege THEN
+		-- If the table has got another owner during this step, the plan says so.
+		IF snowflake_private.may_alter((run.queue[1]).relation) IS NOT FALSE THEN
+			RAISE;
+		END IF;
+		run := snowflake_private.plan_again(run);
+	WHEN disk_full THEN
+		run.home := (snowflake_private.sound_job((run.queue[1]).relation)).home;
+		IF run.home IS NULL THEN
+			RAISE;
+		END IF;
+		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
+		run.queue := NULL;
+		run.sequences := NULL;
+		run.needs_plan := false;
+		run.failure := SQLERRM;
+END $$;
+COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';
+
+CREATE FUNCTION new_run(request request, pause interval, swap boolean, OUT run run)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM snowflake_private.check_table(tbl, request.task) FROM unnest(request.tables) AS tbl;
+	run.request := request;
+	run.table_names := request.tables::text[];
+	run.pause := pause;
+	run.swap := swap IS NOT FALSE;
+	run.needs_plan := request.task <> 'abort';
+	run.tries := 0;
+END $$;
+COMMENT ON FUNCTION new_run IS 'a run before its first step';
+
+-- COMMIT always fails inside an EXCEPTION block.  Its message differs inside a transaction block, so compare the two.
+CREATE FUNCTION check_own_transaction(complaint text) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	EXECUTE 'DO ''BEGIN COMMIT; END''';
+EXCEPTION WHEN invalid_transaction_termination THEN
+	IF SQLERRM = complaint THEN
+		RAISE 'an online widening, or its abort, cannot run inside a transaction block' USING
+			ERRCODE = 'active_sql_transaction',
+			DETAIL = 'It commits as it goes.',
+			HINT = 'Send the CALL by itself, with autocommit on. Or pass online => false, which locks the tables.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION check_own_transaction IS 'refuse a caller that cannot commit, by the answer to its COMMIT';
+
+-- A procedure that commits can have no settings.  A step has to see what was committed while it waited for a lock.
+CREATE PROCEDURE drive(run run) LANGUAGE plpgsql AS $$
+BEGIN
+	BEGIN
+		PERFORM 'PRAGMA:disable:check';
+		COMMIT;
+	EXCEPTION WHEN invalid_transaction_termination THEN
+		PERFORM snowflake_private.check_own_transaction(SQLERRM);
+	END;
+
+	WHILE run.is_done IS NOT TRUE LOOP
+		COMMIT;
+		SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+		run := snowflake_private.step(run);
+	END LOOP;
+	COMMIT;		-- so that a procedure which goes on has its own isolation level again
+END $$;
+COMMENT ON PROCEDURE drive IS 'do all the steps of a run';
