@@ -24,10 +24,10 @@ INSERT INTO orders DEFAULT VALUES;
 SQL
 }
 
-# Waits until the migration has waited for longer than it does while it holds other locks.
+# Waits until a try of the migration has failed, and it sleeps.
 sub await_patience
 {
-	return $node->await("SELECT count(*) = 1 FROM pg_locks WHERE pid = $pid AND waitstart < now() - interval '0.2s'");
+	return $node->await("SELECT wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = $pid");
 }
 
 fresh_tables();
@@ -57,25 +57,6 @@ is($node->sql($exclusive), 0, 'while it waits for one table, it holds no other')
 answer($application, 'COMMIT');
 answer($migration);
 
-# An application that locks from the last table to the first is in the way of each table in turn.
-fresh_tables();
-$node->sql('CREATE TABLE remarks (order_id integer REFERENCES orders)');
-my $reader = $node->session;
-my $awaited = "SELECT relation::regclass FROM pg_locks WHERE pid = $pid AND waitstart < now() - interval '0.2s'";
-answer($application, 'BEGIN; SELECT FROM items');
-begin_query($migration, 'SELECT count(*) > 0 FROM snowflake_convert_tables()');
-await_patience();
-answer($reader, 'BEGIN; SELECT FROM remarks');
-answer($application, 'COMMIT');
-$node->await("SELECT ($awaited) = 'remarks'::regclass");
-answer($application, 'BEGIN; SELECT FROM items, orders');
-answer($reader, 'COMMIT');
-$node->await("SELECT ($awaited) <> 'remarks'::regclass");
-is($node->sql($awaited), 'items', 'it learns the order in which the application locks');
-answer($application, 'COMMIT');
-answer($migration);
-$node->sql('DROP TABLE remarks');
-
 fresh_tables();
 $node->sql('SET client_min_messages = warning; CALL snowflake_widen(online => false)');
 answer($application, 'BEGIN; LOCK items');
@@ -83,7 +64,7 @@ is(answer($migration, "SET lock_timeout = '200ms'; SELECT count(*) > 0 FROM snow
 	't', 'a table that is wide already is converted with no lock on those that reference it');
 answer($application, 'COMMIT');
 
-like($node->complaint(<<'SQL'), qr/WARNING: .*table risky .*DETAIL: +Column public.notes.risky_id/s, 'snowflake_convert warns of a risk');
+like($node->complaint(<<'SQL'), qr/55000: .*DETAIL: +Column public.notes.risky_id.*HINT: (?![^\n]*force)/s, 'snowflake_convert refuses a risk');
 CREATE TABLE risky (id serial PRIMARY KEY);
 CREATE TABLE notes (risky_id integer);
 SELECT snowflake_convert('risky');

@@ -55,7 +55,7 @@ for my $case (
 	$node->sql(join q{;}, "CREATE TABLE drawn (id $type PRIMARY KEY)", @before);
 	answer($application, "BEGIN; SELECT nextval('drawn_id_seq')");
 	begin_query($migration, "DO \$\$ BEGIN $call; END \$\$; SELECT 'done'");
-	$node->await("SELECT count(*) = 1 FROM pg_locks WHERE waitstart < now() - interval '0.2s'");
+	$node->await_waiters(1, 'Timeout');
 	is(answer($application, "INSERT INTO drawn VALUES (currval('drawn_id_seq')); COMMIT") . answer($migration),
 		'done', "no deadlock with a transaction that drew on the sequence first: $type");
 	$node->sql('DROP TABLE drawn');
@@ -81,7 +81,7 @@ like(answer($migration, "BEGIN ISOLATION LEVEL REPEATABLE READ; $revert; ROLLBAC
 my $id = answer($application, 'BEGIN; INSERT INTO orders VALUES (9e18) RETURNING id');
 my $second = $node->session;
 begin_query($_, $revert) for $migration, $second;
-$node->await_waiters(2, 'Lock');
+$node->await_waiters(2, 'Timeout');
 answer($application, 'COMMIT');
 is(join(q{ }, sort map { answer($_) } $migration, $second), '0 3', 'of two reverts at once, one does the work');
 is(answer($application, "INSERT INTO orders DEFAULT VALUES RETURNING id - $id"), 1, 'above a row that was committed while it waited');

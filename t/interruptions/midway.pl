@@ -80,10 +80,10 @@ SQL
 
 my $other = $node->session($shop->{database});
 answer($other, 'BEGIN; SELECT FROM orders LIMIT 1');
-$call = $shop->call('snowflake_widen()', lock_timeout => '2ms');
-like($call->errors, qr/55P03.*table public.orders.*120 tries/s, 'a lock that does not come ends the call');
-is(scalar(() = $call->messages =~ /: swapping/g), 1, 'after one notice');
-is($shop->progress, 'orders swapping', 'with its work kept');
+$call = $shop->call('snowflake_widen()');
+$shop->await(q{SELECT count(*) = 1 FROM snowflake_widen_progress() WHERE (relation, phase) = ('orders', 'swapping')});
+$shop->signal_calls('pg_cancel_backend');
+$call->errors;
 answer($other, 'COMMIT');
 
 $shop->sql('CALL snowflake_widen_abort()');

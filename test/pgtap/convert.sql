@@ -1,7 +1,7 @@
 -- Converting one key.
 -- For both editions.
 \ir setup.psql
-SELECT plan(38);
+SELECT plan(39);
 
 CREATE ROLE regress_owner;
 CREATE ROLE regress_reader;
@@ -48,7 +48,7 @@ CREATE TABLE "Odd; schema"."a""; DROP TABLE x; --%s" ("Id 'x' %I" serial PRIMARY
 
 SELECT is(convert_and_insert(relation), '1 2 new', format('%s keeps its IDs, and new ones are greater', relation))
 FROM unnest('{by_smallserial,by_serial,by_bigserial,by_identity,by_big_identity,by_domain,by_hash}'::regclass[]) AS relation;
-SET LOCAL client_min_messages = error;
+COMMENT ON COLUMN by_edge.id IS '@snowflake ignore';
 SELECT is(convert_and_insert('by_edge'), '136169504773242881 136169504773242882 new', 'so does a pgEdge-style key');
 SELECT is(convert_and_insert('"Odd; schema"."a""; DROP TABLE x; --%s"', 'Id ''x'' %I'), '1 2 new', 'names stay text');
 SELECT is_empty($$SELECT * FROM snowflake_convert_plan('by_serial')$$, 'a second plan is empty');
@@ -61,6 +61,7 @@ SELECT is(pg_get_serial_sequence('by_serial', 'id'), 'app.by_serial_id_seq', 'an
 
 CREATE TABLE first_user (id serial PRIMARY KEY);
 CREATE TABLE second_user (id integer PRIMARY KEY DEFAULT nextval('first_user_id_seq'));
+COMMENT ON COLUMN second_user.id IS '@snowflake ignore';
 SELECT is(convert_and_insert('first_user'), '1 2 new', 'a table that shares its sequence converts');
 SELECT is(convert_and_insert('second_user'), '3 4 new', 'and the other still counts, until its own turn');
 
@@ -141,6 +142,8 @@ CREATE TABLE versions (doc modest REFERENCES docs, n integer, PRIMARY KEY (doc, 
 ALTER TABLE docs ADD FOREIGN KEY (id, version) REFERENCES versions;
 SELECT is(count(*), 1::bigint, 'a risk is a note') FROM snowflake_convert_plan('docs') WHERE note ~ 'docs_id_check.* uses function app.valid';
 INSERT INTO docs DEFAULT VALUES;
+SELECT matches(outcome($$SELECT snowflake_convert('docs')$$), '^55000.*docs_id_check.*in its object''s comment[.]', 'which refuses the conversion');
+COMMENT ON CONSTRAINT docs_id_check ON docs IS '@snowflake ignore';
 SELECT lives_ok($$SELECT snowflake_convert('docs')$$, 'a cycle of keys converts, and checks run under the caller''s search_path');
 
 CREATE TABLE ancestor (id serial PRIMARY KEY);

@@ -2,6 +2,7 @@
 
 -- What a call asks for, as it was given.  The task is convert, widen or revert.  NULL for the tables is the whole
 -- database, and the key is set if the call names one table's column.  The path has the schemas of its search_path.
+-- A request that will not run is only shown as a plan.
 CREATE TYPE request AS (
 	task text,
 	tables regclass[],
@@ -9,6 +10,7 @@ CREATE TYPE request AS (
 	columns text[],
 	is_online boolean,
 	force boolean,
+	will_run boolean,
 	search_path text,
 	path name[]);
 
@@ -68,7 +70,10 @@ CREATE TYPE change AS (
 	holders holder[],
 	sequences regclass[],
 	dependents dependent[],
-	routines oid[]);
+	routines oid[],
+
+	-- If it will run: the versions of those objects in the catalogs, to notice what changes before they are locked.
+	versions jsonb);
 
 -- Something to tell the user, about an object as pg_depend addresses it.  checks/messages.sql words each cause.
 CREATE TYPE finding AS (
@@ -78,13 +83,54 @@ CREATE TYPE finding AS (
 	part integer,
 	details text[]);
 
--- A row of a plan.  The statement that locks also lists its locks one by one.
+-- A row of a plan.
 CREATE TYPE plan_line AS (
 	kind text,
 	object text,
 	statement text,
 	message text,
-	locks text[]);
+	remedy text);
+
+-- How a key goes back to a sequence: the one that it kept, a new one with this name, or with neither an identity.
+CREATE TYPE reversal AS (
+	relation regclass,
+	column_name name,
+	kept regclass,
+	sequence text,
+	grants text[]);
+
+-- A partition that is missing, the condition that its rows meet, and why those cannot leave the default partition.
+CREATE TYPE gap AS (
+	child text,
+	statements text[],
+	condition text,
+	has_rows boolean,
+	obstacle text);
+
+-- The mode is as LOCK TABLE spells it.
+CREATE TYPE lock AS (
+	relation regclass,
+	mode text);
+
+-- What locks/acquire.sql knows between its tries.
+CREATE TYPE lock_wait AS (
+	-- The caller's settings, and the limits that follow from them.  The time runs from the first try.
+	search_path text,
+	lock_timeout text,
+	longest_try interval,
+	time_limit interval,
+	ends_at timestamptz,
+
+	locks lock[],
+	is_granted boolean,
+	tries integer,
+
+	-- The relations that were missed, the latest first.  Then the locks that the last try failed at, and the
+	-- transactions that still hold them, with their processes.
+	missed regclass[],
+	contested lock[],
+	holders text[],
+	processes integer[]);
 
 -- What an online widening knows between its transactions, as online/run.sql describes.  All that a later call needs is
 -- in the database instead.
@@ -109,6 +155,7 @@ CREATE TYPE run AS (
 	replayed_at timestamptz,
 	older_snapshots text[],
 
-	-- The tries at a lock that have failed in a row, and how long to sleep before the next step.
-	tries integer,
+	-- The wait for the current step's locks, how often the swap was put off, and the sleep before the next step.
+	wait lock_wait,
+	postponed integer,
 	rest interval);

@@ -19,9 +19,7 @@ RETURNS SETOF text LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();
 	RETURN QUERY
-	SELECT l.statement
-	FROM snowflake_private.rewrite(snowflake_private.new_request('convert'::pg_catalog.text, tables, force => force)) l
-	WHERE l.statement IS NOT NULL;
+	SELECT snowflake_private.rewrite(snowflake_private.new_request('convert'::pg_catalog.text, tables, force => force));
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_tables(regclass[], boolean) IS
 	'convert the keys of these tables, or of the whole database, to Snowflake IDs';
@@ -35,7 +33,7 @@ BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();
 	step := 0;
 	FOR line IN
-		SELECT l.kind, l.message, snowflake_private.standalone(l) AS statement
+		SELECT l.kind, l.message, snowflake_private.standalone(l.statement) AS statement
 		FROM snowflake_private.plan(snowflake_private.new_request('convert'::pg_catalog.text, ARRAY[tbl],
 			snowflake_private.key_name(tbl, col, 'convert'::pg_catalog.text))) l
 	LOOP
@@ -51,30 +49,21 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_plan(regclass, name) IS
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert(tbl regclass, col name DEFAULT NULL) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
-DECLARE
-	line pg_catalog.record;
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();
-	FOR line IN
-		SELECT l.kind, l.message, snowflake_private.standalone(l) AS statement
-		FROM snowflake_private.rewrite(snowflake_private.new_request('convert'::pg_catalog.text, ARRAY[tbl],
-			snowflake_private.key_name(tbl, col, 'convert'::pg_catalog.text), force => true)) l
-	LOOP
-		IF line.kind OPERATOR(pg_catalog.=) 'risk' THEN
-			RAISE WARNING 'converting table % may have broken the application', tbl USING DETAIL = line.message;
-		ELSIF line.statement IS NOT NULL THEN
-			RETURN NEXT line.statement;
-		END IF;
-	END LOOP;
+	RETURN QUERY
+	SELECT snowflake_private.standalone(statement)
+	FROM snowflake_private.rewrite(snowflake_private.new_request('convert'::pg_catalog.text, ARRAY[tbl],
+		snowflake_private.key_name(tbl, col, 'convert'::pg_catalog.text))) AS statement;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert(regclass, name) IS
 	'convert a key, and all that references it, to Snowflake IDs';
 
 -- Programs run this plan's statements one by one, and a bare LOCK TABLE would fail outside a transaction.
-CREATE FUNCTION standalone(line plan_line) RETURNS text
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION standalone(statement text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN CASE WHEN line.locks IS NULL THEN line.statement
-		ELSE format('DO %L;', 'BEGIN ' || line.statement || ' END') END;
+	RETURN CASE WHEN starts_with(statement, 'LOCK ') THEN format('DO %L;', 'BEGIN ' || statement || ' END')
+				ELSE statement END;
 END $$;
 COMMENT ON FUNCTION standalone IS 'a plan''s statement in a form that needs no transaction block';

@@ -5,7 +5,7 @@ CREATE FUNCTION new_request(task text, tables regclass[], key name DEFAULT NULL,
 	search_path text DEFAULT current_setting('search_path'), path name[] DEFAULT current_schemas(true)) RETURNS request
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN (task, tables, key, columns, is_online IS NOT FALSE, force IS TRUE, search_path, path);
+	RETURN (task, tables, key, columns, is_online IS NOT FALSE, force IS TRUE, true, search_path, path);
 END $$;
 COMMENT ON FUNCTION new_request IS 'a request; the last two defaults are evaluated under the caller''s search_path';
 
@@ -15,11 +15,13 @@ DECLARE
 	change snowflake_private.change;
 	lines snowflake_private.plan_line[];
 BEGIN
+	request.will_run := false;
 	change := snowflake_private.resolve(request);
-	lines := snowflake_private.review(change, false) || ARRAY(
-		SELECT (kind, object, statement, CASE WHEN NOT request.is_online THEN message END, locks)
+	lines := snowflake_private.review(change) || ARRAY(
+		SELECT (kind, object, statement, CASE WHEN NOT request.is_online THEN message END, NULL)
 			   ::snowflake_private.plan_line
-		FROM unnest(snowflake_private.rewrite_lines(change)));
+		FROM unnest(ARRAY(SELECT snowflake_private.lock_line(snowflake_private.rewrite_locks(change)))
+					|| snowflake_private.rewrite_lines(change)));
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN QUERY SELECT * FROM unnest(lines);

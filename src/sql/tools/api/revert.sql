@@ -4,9 +4,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_revert_tables(tables regclass[]
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();
-	RETURN QUERY
-	SELECT l.statement
-	FROM snowflake_private.rewrite(snowflake_private.new_request('revert'::pg_catalog.text, tables)) l;
+	RETURN QUERY SELECT snowflake_private.rewrite(snowflake_private.new_request('revert'::pg_catalog.text, tables));
 	PERFORM snowflake_private.warn_of_leftovers(tables);
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_revert_tables(regclass[]) IS

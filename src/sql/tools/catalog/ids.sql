@@ -45,3 +45,11 @@ BEGIN
 	RETURN result;
 END $$;
 COMMENT ON FUNCTION next_value IS 'the value that a sequence would give next';
+
+CREATE FUNCTION newest_id() RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN least(snowflake_private.coming_id(interval '1us') - 1,
+				 @extschema@.snowflake_internal_max_id('infinity'::timestamptz, true));
+END $$;
+COMMENT ON FUNCTION newest_id IS 'an ID that none so far lies above';

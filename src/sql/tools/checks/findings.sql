@@ -1,7 +1,7 @@
 -- All findings of a change, and the refusal that they may lead to.
 
 -- Three IDs stand for the coming ones: two neighbours, and one with every low bit set.
-CREATE FUNCTION id_findings(change change, held jsonb, others finding[], may_run_code boolean) RETURNS SETOF finding
+CREATE FUNCTION id_findings(change change, held jsonb, others finding[]) RETURNS SETOF finding
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	holders CONSTANT snowflake_private.holder[] := change.holders;
@@ -32,7 +32,7 @@ BEGIN
 
 	findings := ARRAY(
 		SELECT snowflake_private.existing_id_findings(holders, next_id, serial_limit, generator.format_is_chosen,
-													  may_run_code)
+													  (change.request).will_run)
 		UNION ALL
 		SELECT snowflake_private.expression_findings(holders, held, ids)
 		UNION ALL
@@ -49,8 +49,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION id_findings IS 'the findings that depend on which IDs will come';
 
--- Reading a table's IDs can run the code in its indexes, which only a call that changes the table may do.
-CREATE FUNCTION findings(change change, may_run_code boolean) RETURNS finding[]
+CREATE FUNCTION findings(change change) RETURNS finding[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	request CONSTANT snowflake_private.request := change.request;
@@ -79,7 +78,7 @@ BEGIN
 		findings := findings || ARRAY(
 			SELECT snowflake_private.key_findings(holders, snowflake_private.holder_map(change.reached))
 			UNION ALL SELECT snowflake_private.sequence_findings(holders)
-			UNION ALL SELECT snowflake_private.id_findings(change, held, findings, may_run_code));
+			UNION ALL SELECT snowflake_private.id_findings(change, held, findings));
 		RETURN findings || ARRAY(SELECT snowflake_private.mention_findings(holders, findings));
 	END IF;
 	RETURN findings || ARRAY(
@@ -91,13 +90,13 @@ END $$;
 COMMENT ON FUNCTION findings IS 'what there is to say of a change, whichever way it is carried out';
 
 -- A blocker that only an online widening meets has one more remedy.  It is left out if its object has another.
-CREATE FUNCTION review(change change, may_run_code boolean) RETURNS plan_line[]
+CREATE FUNCTION review(change change) RETURNS plan_line[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	narrow CONSTANT snowflake_private.holder[] :=
 		ARRAY(SELECT h FROM unnest(change.holders) h WHERE is_narrow AND (change.request).is_online);
 	lines snowflake_private.plan_line[] :=
-		ARRAY(SELECT snowflake_private.finding_lines(snowflake_private.findings(change, may_run_code)));
+		ARRAY(SELECT snowflake_private.finding_lines(snowflake_private.findings(change)));
 BEGIN
 	IF cardinality(narrow) > 0 THEN
 		lines := lines || ARRAY(
@@ -116,11 +115,11 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION review IS 'the blockers, risks and notes of a change, in that order';
 
-CREATE FUNCTION approve(change change) RETURNS plan_line[]
+CREATE FUNCTION approve(change change) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	request CONSTANT snowflake_private.request := change.request;
-	lines CONSTANT snowflake_private.plan_line[] := snowflake_private.review(change, true);
+	lines CONSTANT snowflake_private.plan_line[] := snowflake_private.review(change);
 	tables CONSTANT regclass[] := ARRAY(
 		SELECT DISTINCT relation FROM unnest(change.reached || change.holders)
 		WHERE is_key OR cardinality(request.tables) = 0);
@@ -137,11 +136,10 @@ BEGIN
 			HINT = CASE WHEN request.is_online THEN '' ELSE 'Nothing was changed. ' END || CASE (lines[1]).kind
 				WHEN 'blocker' THEN concat('Remove the blockers and try again.', CASE request.task WHEN 'widen' THEN
 					' To leave out a column with no foreign key, put "@snowflake ignore" in its comment.' END)
-				ELSE 'Remove each risk, or put "@snowflake ignore" in its object''s comment, or accept them all with '
-					 'force => true.' END
+				ELSE 'Remove each risk, or put "@snowflake ignore" in its object''s comment'
+					 || CASE WHEN request.key IS NULL THEN ', or accept them all with force => true.' ELSE '.' END END
 				|| CASE request.task WHEN 'convert' THEN ' snowflake_convert_tables_plan() shows the whole plan.'
 									 WHEN 'widen' THEN ' snowflake_widen_plan() shows the whole plan.' ELSE '' END;
 	END IF;
-	RETURN lines;
 END $$;
 COMMENT ON FUNCTION approve IS 'refuse a change that has a blocker, or without force a risk';

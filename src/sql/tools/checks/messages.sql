@@ -196,7 +196,7 @@ BEGIN
 		WHERE k.template IS NOT NULL
 		  AND (k.kind = 'blocker' OR f.id IS NULL
 			   OR (f.catalog, f.id, f.part) NOT IN (TABLE dismissed) AND (f.catalog, f.id, 0) NOT IN (TABLE dismissed)))
-	SELECT kind, identity::text, NULL::text, upper(left(text, 1) COLLATE "C") || substr(text, 2), NULL::text[]
+	SELECT kind, identity::text, NULL::text, upper(left(text, 1) COLLATE "C") || substr(text, 2), NULL
 	FROM worded ORDER BY rank, identity COLLATE "C", text COLLATE "C";
 END $$;
 COMMENT ON FUNCTION finding_lines IS 'findings as rows of a plan, each once';

@@ -43,7 +43,7 @@ BEGIN
 		  AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = other), 'USAGE')
 		  AND (relation, column_number) NOT IN (
 				SELECT d.relation, d.column_number FROM snowflake_private.drawing_columns(own) d))
-	SELECT 'statement', relation::text, statement, message, NULL::text[]
+	SELECT 'statement', relation::text, statement, message, NULL
 	FROM line ORDER BY phase, NOT is_key, relation::text COLLATE "C", statement COLLATE "C";
 END $$;
 COMMENT ON FUNCTION table_lines IS 'the statements that widen columns and sequences, and set defaults';
@@ -90,7 +90,7 @@ BEGIN
 		FROM restored,
 			 unnest(ARRAY['REFRESH MATERIALIZED VIEW %s;', 'ANALYZE %s;']) WITH ORDINALITY AS s (command, place)
 		WHERE is_view AND (SELECT relkind = 'm' AND relispopulated FROM pg_class WHERE oid = relation))
-	SELECT 'statement', identity, statement, message, NULL::text[]
+	SELECT 'statement', identity, statement, message, NULL
 	FROM line ORDER BY phase, rank, identity COLLATE "C", place;
 END $$;
 COMMENT ON FUNCTION statement_lines IS 'every statement of a plan after the one that locks';

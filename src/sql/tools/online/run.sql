@@ -59,19 +59,22 @@ BEGIN
 	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation) ORDER BY id;
 
 	IF leftover.relation IS NOT NULL THEN
-		PERFORM snowflake_private.evict_vacuum(ARRAY[leftover.relation]);
-		PERFORM snowflake_private.seize(
-			snowflake_private.table_locks(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text), run.tries);
-		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)));
+		run := snowflake_private.lock_for_step(
+			run, snowflake_private.lock_list(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text));
+		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)))
+		WHERE (run.wait).is_granted;
 	ELSIF leftover.home IS NOT NULL THEN
 		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
 	ELSIF key.id IS NOT NULL THEN
 		PERFORM snowflake_private.validate_key(run, key.relation, key.key_name, key.own_comment);
 	ELSIF cardinality(run.sequences) > 0 THEN
-		PERFORM snowflake_private.seize(ARRAY(
-			SELECT statement FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], run.sequences[:1])),
-			run.tries);
-		run.sequences := run.sequences[2:];
+		run := snowflake_private.lock_for_step(
+			run, snowflake_private.lock_list(run.sequences[:1], 'ACCESS EXCLUSIVE'::text));
+		IF (run.wait).is_granted THEN
+			PERFORM snowflake_private.perform(run, ARRAY(SELECT statement FROM snowflake_private.table_lines(
+				'{}'::snowflake_private.holder[], run.sequences[:1])));
+			run.sequences := run.sequences[2:];
+		END IF;
 	ELSIF run.failure IS NOT NULL THEN
 		RAISE '%', run.failure USING
 			ERRCODE = 'disk_full',
@@ -84,7 +87,6 @@ BEGIN
 				HINT = 'snowflake_widen_progress() shows it. Make the call as the owner of those tables.';
 		END IF;
 	END IF;
-	run.tries := 0;
 END $$;
 COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the swaps';
 
@@ -92,12 +94,15 @@ COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the 
 CREATE FUNCTION step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	most_tries CONSTANT integer := 120;
-	time_limit CONSTANT interval := nullif(current_setting('statement_timeout')::interval, '0');
 	exposed regclass;
 BEGIN
 	PERFORM pg_sleep_for(run.rest);
 	run.rest := NULL;
+	-- The time for locks starts anew after progress, which a replay between two tries at a swap is not.
+	IF coalesce((run.wait).is_granted, run.replayed_at IS NULL) THEN
+		run.wait := snowflake_private.new_lock_wait((run.request).search_path, true);
+	END IF;
+	run.wait.is_granted := NULL;
 	PERFORM pg_advisory_xact_lock(1936617335, 2003395685);
 
 	exposed := snowflake_private.former_owners_copy();
@@ -115,21 +120,13 @@ BEGIN
 	ELSE
 		run := snowflake_private.finishing_step(run);
 	END IF;
+
+	IF NOT (run.wait).is_granted THEN
+		run.wait := snowflake_private.give_way(run.wait);
+	END IF;
 EXCEPTION
 	WHEN lock_not_available OR deadlock_detected THEN
-		-- When both timeouts strike at once, PostgreSQL reports one, and forgets the other.
-		IF clock_timestamp() - statement_timestamp() > time_limit THEN
-			RAISE 'canceling statement due to statement timeout' USING ERRCODE = 'query_canceled';
-		ELSIF run.tries + 1 = most_tries THEN
-			RAISE 'could not get the locks to widen%', ' table ' || (run.queue[1]).relation USING
-				ERRCODE = 'lock_not_available',
-				DETAIL = format('Other transactions were in the way of %s tries.', most_tries),
-				HINT = 'The work so far is kept. Make the call again when transactions are fewer or shorter.';
-		END IF;
-		run.rest := snowflake_private.patience_ms(run.tries) * interval '1ms';
-		run.phase := CASE WHEN run.replayed_at IS NULL THEN run.phase ELSE 'swapping' END;
-		run.replayed_at := NULL;
-		run.tries := run.tries + 1;
+		run.wait := snowflake_private.give_way(run.wait);
 	WHEN insufficient_privilege THEN
 		-- If the table has got another owner during this step, the plan says so.
 		IF snowflake_private.may_alter((run.queue[1]).relation) IS NOT FALSE THEN
@@ -158,7 +155,7 @@ BEGIN
 	run.pause := pause;
 	run.swap := swap IS NOT FALSE;
 	run.needs_plan := request.task <> 'abort';
-	run.tries := 0;
+	run.postponed := 0;
 END $$;
 COMMENT ON FUNCTION new_run IS 'a run before its first step';
 

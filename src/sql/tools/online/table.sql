@@ -9,6 +9,14 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION perform IS 'run the statements of a step';
 
+-- A step tries only briefly, since other calls wait for it, and the log has to be replayed between tries at a swap.
+CREATE FUNCTION lock_for_step(INOUT run run, locks lock[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	run.wait := snowflake_private.acquire_locks(run.wait, locks, interval '200ms');
+END $$;
+COMMENT ON FUNCTION lock_for_step IS 'try for a step''s locks; if they are not granted, the step comes again';
+
 CREATE FUNCTION plan_again(INOUT run run)
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -34,11 +42,13 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	removal CONSTANT text[] := ARRAY(SELECT snowflake_private.work_removal(tbl));
 BEGIN
-	PERFORM snowflake_private.evict_vacuum(ARRAY[tbl]);
-	PERFORM snowflake_private.seize(snowflake_private.table_locks(
-		ARRAY[tbl], CASE removal WHEN '{}' THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END), run.tries);
+	run := snowflake_private.lock_for_step(run, snowflake_private.lock_list(
+		ARRAY[tbl], CASE removal WHEN '{}' THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END));
+	IF NOT (run.wait).is_granted THEN
+		RETURN;
+	END IF;
+
 	run.home := 'snowflake_widen_' || right(gen_random_uuid()::text, 12);
-	run.tries := 0;
 	PERFORM snowflake_private.perform(
 		run, removal || ARRAY(SELECT snowflake_private.copy_creation(tbl, run.home, widened)));
 	EXECUTE format('INSERT INTO %1$s.%1$s_job (fingerprint, columns, pages) VALUES ($1, $2, $3)', run.home)
@@ -59,7 +69,7 @@ BEGIN
 	run.phase := NULL;
 	run.replayed_at := NULL;
 	run.older_snapshots := NULL;
-	run.tries := 0;
+	run.postponed := 0;
 END $$;
 COMMENT ON FUNCTION next_table IS 'take the first table off the queue';
 
@@ -68,28 +78,25 @@ COMMENT ON FUNCTION next_table IS 'take the first table off the queue';
 CREATE FUNCTION try_swap(INOUT run run, tbl regclass, holders holder[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	most_changes CONSTANT integer := 1000 * 1.03 ^ run.tries;
+	most_changes CONSTANT integer := 1000 * 1.03 ^ least(run.postponed, 120);
 	dependents snowflake_private.dependent[];
-	tables regclass[];
+	locks snowflake_private.lock[];
 	routines oid[];
-	began_at timestamptz;
 	is_behind boolean;
 BEGIN
 	BEGIN
 		dependents := ARRAY(SELECT snowflake_private.table_dependents(tbl));
-		tables := snowflake_private.swapped_tables(tbl, dependents);
 		routines := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
+		locks := snowflake_private.change_locks(ARRAY[tbl], dependents,
+			ARRAY(SELECT id FROM snowflake_private.belongings(tbl) WHERE catalog = 'pg_constraint'::regclass),
+			ARRAY(SELECT sequence FROM snowflake_private.owned_sequences(tbl)));
 		RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 	EXCEPTION WHEN SQLSTATE 'SF000' THEN
-		began_at := clock_timestamp();
+		run.replayed_at := NULL;
 	END;
-	PERFORM snowflake_private.evict_vacuum(tables);
-	IF clock_timestamp() - began_at > interval '250ms' THEN
-		RAISE lock_not_available;
-	END IF;
 
-	PERFORM snowflake_private.seize(snowflake_private.swap_locks(tbl, tables, dependents, run.tries), run.tries);
-	IF NOT snowflake_private.definition_is_unchanged(tbl, run.home) THEN
+	run := snowflake_private.lock_for_step(run, locks);
+	IF NOT (run.wait).is_granted OR NOT snowflake_private.definition_is_unchanged(tbl, run.home) THEN
 		RETURN;
 	END IF;
 	EXECUTE format('SELECT true FROM %s OFFSET $1 LIMIT 1', snowflake_private.backlog(run.home))
@@ -102,6 +109,9 @@ BEGIN
 	run.request.tables := array_replace((run.request).tables, tbl, run.unanalyzed);
 	RAISE NOTICE 'widening %: swapped', run.unanalyzed;
 	run := snowflake_private.next_table(run);
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+	run.postponed := run.postponed + 1;
+	run.wait := snowflake_private.give_way(run.wait);
 END $$;
 COMMENT ON FUNCTION try_swap IS 'swap a table whose copy has caught up';
 
@@ -123,6 +133,10 @@ BEGIN
 		has_caught_up::integer::double precision);
 
 	IF run.older_snapshots IS DISTINCT FROM '{}' THEN
+		-- The wait for snapshots does not count as one for locks.
+		IF has_caught_up THEN
+			run.wait.ends_at := (run.wait).ends_at + (clock_timestamp() - run.replayed_at);
+		END IF;
 		run.replayed_at := clock_timestamp();
 		run.rest := CASE WHEN has_caught_up THEN interval '20ms' END;
 		PERFORM snowflake_private.perform(

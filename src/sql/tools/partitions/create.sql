@@ -34,20 +34,18 @@ BEGIN
 	END IF;
 
 	statements := ARRAY[
-		format('CREATE TABLE %s (LIKE %s %s)%s%s', child, parent, copied, model.access_method, model.tablespace),
+		format('SET LOCAL default_tablespace = %L; CREATE TABLE %s (LIKE %s %s)%s%s',
+			   current_setting('default_tablespace'), child, parent, copied, model.access_method, model.tablespace),
 		format('ALTER TABLE %s OWNER TO %s', child, model.owner),
 		format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
 			   parent, child, lower(ids), coalesce(upper(ids)::text, 'MAXVALUE'))];
 END $$;
 COMMENT ON FUNCTION partition_ddl IS 'the name of a new partition, and the statements that make it';
 
--- Locks the parent, so the answer holds until the transaction ends.
-CREATE FUNCTION partition_gaps(parent regclass, start_at timestamptz, end_at timestamptz, step interval)
-RETURNS TABLE (child text, statements text[], condition text)
+CREATE FUNCTION check_span(parent regclass, start_at timestamptz, end_at timestamptz, step interval) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
 DECLARE
 	span record;
-	covered nummultirange;
 BEGIN
 	IF parent IS NULL THEN
 		RAISE 'no table to create partitions of' USING
@@ -69,11 +67,16 @@ BEGIN
 			HINT = 'Pass a span in which IDs can be created.';
 	END IF;
 	PERFORM snowflake_private.warn_of_private_format();
+END $$;
+COMMENT ON FUNCTION check_span IS 'refuse a table or a span that can have no partitions';
 
-	-- Two jobs take turns; readers and writers are not held up.
-	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
-	SELECT coalesce(range_agg(ids), '{}') INTO covered FROM snowflake_private.partitions(parent);
-
+CREATE FUNCTION partition_gaps(parent regclass, fallback regclass, start_at timestamptz, end_at timestamptz,
+	step interval)
+RETURNS SETOF gap
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' AS $$
+DECLARE
+	covered CONSTANT nummultirange := (SELECT coalesce(range_agg(ids), '{}') FROM snowflake_private.partitions(parent));
+BEGIN
 	RETURN QUERY
 	WITH cell AS (
 		SELECT cell_start,
@@ -92,56 +95,103 @@ BEGIN
 		SELECT ids, to_char(starts, CASE WHEN starts = date_trunc('day', starts) AND step >= interval '1 day'
 										 THEN '_YYYYMMDD' ELSE '_YYYYMMDD_HH24MISS' END) AS suffix
 		FROM dated)
-	SELECT ddl.child, ddl.statements, snowflake_private.id_condition(parent, ids)
-	FROM named, snowflake_private.partition_ddl(parent, suffix, ids) AS ddl
+	SELECT ddl.child, ddl.statements, condition, has_rows IS TRUE,
+		   CASE WHEN has_rows THEN snowflake_private.move_obstacle(fallback, condition) END
+	FROM named, snowflake_private.partition_ddl(parent, suffix, ids) AS ddl,
+		 snowflake_private.id_condition(parent, ids) AS condition, snowflake_private.has_rows(fallback, condition)
 	ORDER BY ids;
 END $$;
-COMMENT ON FUNCTION partition_gaps IS 'the partitions that a span lacks, or an error if it can have none';
+COMMENT ON FUNCTION partition_gaps IS 'the partitions that a span lacks';
 
-CREATE FUNCTION warn_of_stuck_rows(child text, reason text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RAISE WARNING 'partition % was not created, because its rows cannot leave the default partition', child USING
-		DETAIL = reason,
-		HINT = 'The rows stay where they are. Move them yourself, or remove the cause, and call this again.';
-END $$;
-COMMENT ON FUNCTION warn_of_stuck_rows IS 'say why a partition is left out';
-
--- While rows move, the parent is locked: a statement that had already chosen its partitions would miss them, or fail.
--- That lock comes before any on the default partition, as it does for an insert.
-CREATE FUNCTION partition_work(parent regclass, start_at timestamptz, end_at timestamptz, step interval)
-RETURNS TABLE (child text, statements text[], moves_rows boolean)
+-- The tables are locked.  Rows may have come since the gap was found.
+CREATE FUNCTION fill_gap(parent regclass, fallback regclass, gap gap, search_path text) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	fallback regclass;
-	condition text;
-	obstacle text;
-	attaches boolean := false;
+	has_rows CONSTANT boolean := gap.has_rows OR snowflake_private.has_rows(fallback, gap.condition) IS TRUE;
+	obstacle text :=
+		coalesce(gap.obstacle, CASE WHEN has_rows THEN snowflake_private.move_obstacle(fallback, gap.condition) END);
 BEGIN
-	FOR child, statements, condition IN SELECT * FROM snowflake_private.partition_gaps(parent, start_at, end_at, step)
-	LOOP
-		SELECT c.oid INTO fallback FROM pg_partitioned_table p JOIN pg_class c ON c.oid = p.partdefid
-		WHERE p.partrelid = parent AND c.relkind <> 'f';
-		moves_rows := snowflake_private.has_rows(fallback, condition) IS TRUE;
-
-		IF moves_rows THEN
-			obstacle := snowflake_private.move_obstacle(fallback, condition);
-			IF obstacle IS NULL THEN
-				PERFORM snowflake_private.lock_family(parent, parent, 'SHARE ROW EXCLUSIVE');
-				obstacle := snowflake_private.move_obstacle(fallback, condition);
+	BEGIN
+		PERFORM snowflake_private.run_statements(gap.statements[:1]
+			|| CASE WHEN has_rows THEN snowflake_private.move_ddl(fallback, gap.child, gap.condition) END
+			|| gap.statements[2:], search_path)
+		WHERE obstacle IS NULL;
+	EXCEPTION
+		-- ATTACH has found rows that the caller cannot see.
+		WHEN check_violation THEN
+			obstacle := SQLERRM;
+		WHEN integrity_constraint_violation OR insufficient_privilege OR object_in_use OR feature_not_supported THEN
+			IF NOT has_rows THEN
+				RAISE;
 			END IF;
-			IF obstacle IS NOT NULL THEN
-				PERFORM snowflake_private.warn_of_stuck_rows(child, obstacle);
-				CONTINUE;
-			END IF;
-			statements := statements[:1] || snowflake_private.move_ddl(fallback, child, condition) || statements[2:];
-		END IF;
-		attaches := true;
-		RETURN NEXT;
-	END LOOP;
+			obstacle := SQLERRM;
+	END;
 
-	IF attaches THEN
-		PERFORM snowflake_private.lock_family(parent, fallback, 'SHARE ROW EXCLUSIVE');
+	IF obstacle IS NOT NULL THEN
+		RAISE WARNING 'partition % was not created, because its rows cannot leave the default partition',
+			gap.child USING
+			DETAIL = obstacle,
+			HINT = 'The rows stay where they are. Move them yourself, or remove the cause, and call this again.';
+		RETURN NULL;
 	END IF;
+	PERFORM snowflake_private.run_statements(ARRAY(
+		SELECT snowflake_private.partition_access(parent, gap.child::regclass)
+		UNION ALL SELECT snowflake_private.partition_identity(parent, gap.child::regclass)), search_path);
+	RETURN gap.child::regclass;
 END $$;
-COMMENT ON FUNCTION partition_work IS 'the statements that make each missing partition, and move its rows there';
+COMMENT ON FUNCTION fill_gap IS 'make a missing partition and move its rows there, or warn that they cannot move';
+
+-- Half the time is left for the locks, so that the other partitions are made even if rows have to stay.
+CREATE FUNCTION create_partitions(parent regclass, start_at timestamptz, end_at timestamptz, step interval,
+	search_path text, OUT made regclass[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	wait snowflake_private.lock_wait := snowflake_private.new_lock_wait(search_path, false);
+	may_move boolean := true;
+	fallback regclass;
+	gaps snowflake_private.gap[];
+	locks snowflake_private.lock[];
+BEGIN
+	PERFORM snowflake_private.check_span(parent, start_at, end_at, step);
+	-- See open_snapshots().  At this level the caller takes a new snapshot for whatever it reads next.
+	PERFORM pg_advisory_xact_lock_shared(1936617335, 2002872692)
+	WHERE current_setting('transaction_isolation') LIKE 'read%';
+
+	LOOP
+		BEGIN
+			wait := snowflake_private.take_turn(wait, parent);
+			IF NOT wait.is_granted THEN
+				RAISE lock_not_available;
+			END IF;
+			fallback := (SELECT c.oid FROM pg_partitioned_table p JOIN pg_class c ON c.oid = p.partdefid
+						 WHERE p.partrelid = parent AND c.relkind <> 'f');
+			gaps := ARRAY(SELECT snowflake_private.partition_gaps(parent, fallback, start_at, end_at, step));
+			EXIT WHEN cardinality(gaps) = 0;
+
+			locks := snowflake_private.family_locks(parent, '{}'::regclass[]);
+			IF may_move AND EXISTS (SELECT FROM unnest(gaps) WHERE has_rows AND obstacle IS NULL) THEN
+				may_move := snowflake_private.outlast_snapshots(wait.ends_at - (wait.ends_at - clock_timestamp()) / 2);
+			END IF;
+			gaps := ARRAY(
+				SELECT (child, statements, condition, has_rows, coalesce(obstacle, CASE WHEN has_rows AND NOT may_move
+					THEN 'A transaction with an older snapshot is still open, and would miss them.' END))
+					::snowflake_private.gap
+				FROM unnest(gaps));
+			IF EXISTS (SELECT FROM unnest(gaps) WHERE obstacle IS NULL) THEN
+				wait := snowflake_private.acquire_locks(wait, locks, interval '0');
+			END IF;
+			IF NOT wait.is_granted THEN
+				RAISE lock_not_available;
+			END IF;
+
+			made := array_remove(
+				ARRAY(SELECT snowflake_private.fill_gap(parent, fallback, g, search_path) FROM unnest(gaps) g), NULL);
+			EXIT;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+			wait := snowflake_private.give_way(wait);
+		END;
+	END LOOP;
+	PERFORM set_config('lock_timeout', wait.lock_timeout, true);
+	PERFORM snowflake_private.warn_of_subscribers(parent, made[cardinality(made)]);
+END $$;
+COMMENT ON FUNCTION create_partitions IS 'make the partitions that a span lacks';

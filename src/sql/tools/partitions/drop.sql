@@ -25,16 +25,50 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION detach_ddl IS 'the statements that detach a partition, or fail if one of its rows is referenced';
 
--- Locks the parent, so the answer holds until the transaction ends.
-CREATE FUNCTION expired_partitions(parent regclass, older_than timestamptz, detach_only boolean)
-RETURNS TABLE (child regclass, statements text[])
+CREATE FUNCTION visible_name(relation regclass, search_path text) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM set_config('search_path', search_path, true);
+	RETURN relation::pg_catalog.text;
+END $$;
+COMMENT ON FUNCTION visible_name IS 'a relation''s name as the caller would write it';
+
+-- With the lock, no serial row can arrive after a second look, which an old snapshot cannot take.
+CREATE FUNCTION drop_partition(parent regclass, child regclass, is_locked boolean, is_serial text, detach_only boolean,
+	search_path text)
+RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	name CONSTANT text := snowflake_private.visible_name(child, search_path);
+	has_serial_rows CONSTANT boolean := is_serial IS NOT NULL AND (snowflake_private.has_rows(child, is_serial)
+		OR CASE WHEN is_locked AND current_setting('transaction_isolation') LIKE 'read%' THEN false END);
+BEGIN
+	IF has_serial_rows IS NOT FALSE THEN
+		RAISE WARNING 'partition % is kept', child USING
+			DETAIL = CASE WHEN has_serial_rows THEN 'It has'
+						  ELSE 'This transaction cannot see all its rows, and it may have' END
+					 || ' rows from the epoch''s first day. Those have serial IDs, which do not tell their age.',
+			HINT = 'If they have expired too, drop the partition yourself.';
+		RETURN NULL;
+	END IF;
+	PERFORM snowflake_private.run_statements(snowflake_private.detach_ddl(parent, child) || ARRAY(
+		SELECT format('DROP %s %s', type, child) FROM pg_identify_object('pg_class'::regclass, child, 0)
+		WHERE NOT detach_only), search_path);
+	RETURN name;
+END $$;
+COMMENT ON FUNCTION drop_partition IS 'remove a partition and return its name, unless it may have serial rows';
+
+-- Readers and writers are held up only if there is something to drop.
+CREATE FUNCTION drop_partitions(parent regclass, older_than timestamptz, detach_only boolean, search_path text,
+	OUT names text[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	wait snowflake_private.lock_wait := snowflake_private.new_lock_wait(search_path, false);
 	serial_ids numrange;
 	is_serial text;
-	may_have_serial_rows boolean;
-	has_serial_rows boolean;
-	is_locked boolean := false;
+	expired regclass[];
+	conditions text[];
+	dropped regclass[];
 BEGIN
 	IF num_nulls(parent, older_than, detach_only) > 0 THEN
 		RAISE 'cannot drop partitions with a NULL argument' USING
@@ -47,39 +81,33 @@ BEGIN
 	serial_ids := numrange(NULL, snowflake_private.serial_limit());
 	is_serial := snowflake_private.id_condition(parent, serial_ids);
 
-	-- Two jobs take turns.  Readers and writers are held up only if there is something to drop.
-	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
-	FOR child, may_have_serial_rows IN
-		SELECT p.partition, p.ids && serial_ids
-		FROM snowflake_private.partitions(parent) p, snowflake_private.id_times(p.ids) AS times
-		WHERE times.end_at <= older_than ORDER BY p.ids
 	LOOP
-		has_serial_rows := may_have_serial_rows;
-		IF may_have_serial_rows THEN
-			has_serial_rows := snowflake_private.has_rows(child, is_serial);
-		END IF;
-		IF NOT has_serial_rows AND NOT is_locked THEN
-			PERFORM snowflake_private.lock_family(parent, parent, 'ACCESS EXCLUSIVE');
-			is_locked := true;
-		END IF;
-		-- With the lock, no such row can arrive after a second look, which an old snapshot cannot take.
-		IF may_have_serial_rows AND NOT has_serial_rows THEN
-			has_serial_rows := CASE WHEN current_setting('transaction_isolation') LIKE 'read%'
-									THEN snowflake_private.has_rows(child, is_serial) END;
-		END IF;
+		BEGIN
+			wait := snowflake_private.take_turn(wait, parent);
+			SELECT array_agg(p.partition ORDER BY p.ids), array_agg(condition ORDER BY p.ids),
+				   array_agg(p.partition) FILTER (
+						WHERE condition IS NULL OR NOT snowflake_private.has_rows(p.partition, condition))
+			INTO expired, conditions, dropped
+			FROM snowflake_private.partitions(parent) p, snowflake_private.id_times(p.ids) AS times,
+				 LATERAL (SELECT CASE WHEN p.ids && serial_ids THEN is_serial END) AS serial (condition)
+			WHERE times.end_at <= older_than AND wait.is_granted;
+			IF dropped IS NOT NULL THEN
+				wait := snowflake_private.acquire_locks(
+					wait, snowflake_private.family_locks(parent, dropped), interval '0');
+			END IF;
+			IF NOT wait.is_granted THEN
+				RAISE lock_not_available;
+			END IF;
 
-		IF NOT has_serial_rows THEN
-			statements := snowflake_private.detach_ddl(parent, child) || ARRAY(
-				SELECT format('DROP %s %s', type, child) FROM pg_identify_object('pg_class'::regclass, child, 0)
-				WHERE NOT detach_only);
-			RETURN NEXT;
-		ELSE
-			RAISE WARNING 'partition % is kept', child USING
-				DETAIL = CASE WHEN has_serial_rows THEN
-					'It has' ELSE 'This transaction cannot see all its rows, and it may have' END
-						 || ' rows from the epoch''s first day. Those have serial IDs, which do not tell their age.',
-				HINT = 'If they have expired too, drop the partition yourself.';
-		END IF;
+			names := array_remove(ARRAY(
+				SELECT snowflake_private.drop_partition(
+					parent, child, child = ANY (dropped), condition, detach_only, search_path)
+				FROM unnest(expired, conditions) AS p (child, condition)), NULL);
+			EXIT;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+			wait := snowflake_private.give_way(wait);
+		END;
 	END LOOP;
+	PERFORM set_config('lock_timeout', wait.lock_timeout, true);
 END $$;
-COMMENT ON FUNCTION expired_partitions IS 'the partitions that retention removes, and the statements that do it';
+COMMENT ON FUNCTION drop_partitions IS 'remove the partitions that have expired, and return their names';

@@ -81,3 +81,27 @@ BEGIN
 		|| switch_on;
 END $$;
 COMMENT ON FUNCTION move_ddl IS 'the statements that move rows from a default partition to a new table';
+
+-- An older snapshot would look for a moved row in its new partition, and not see it there.  Others may be taken while
+-- this waits, so it goes on until all that were open a second ago have ended.
+CREATE FUNCTION outlast_snapshots(deadline timestamptz) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	began_at timestamptz;
+	older text[];
+BEGIN
+	LOOP
+		began_at := clock_timestamp();
+		older := snowflake_private.open_snapshots(NULL::text[]);
+		WHILE older <> '{}' LOOP
+			IF clock_timestamp() > deadline THEN
+				RETURN false;
+			END IF;
+			PERFORM pg_sleep_for(interval '10ms');
+			older := snowflake_private.open_snapshots(older);
+		END LOOP;
+		EXIT WHEN clock_timestamp() - began_at < interval '1s';
+	END LOOP;
+	RETURN true;
+END $$;
+COMMENT ON FUNCTION outlast_snapshots IS 'wait for the snapshots that are open, and say whether they ended in time';

@@ -49,6 +49,7 @@ BEGIN
 		change.holders := ARRAY(
 			SELECT h FROM snowflake_private.holders(tables, names, true, false) h
 			WHERE is_key ORDER BY relation, column_name);
+		change.versions := snowflake_private.catalog_versions(tables::oid[]);
 		RETURN;
 	ELSIF request.tables IS NULL THEN
 		SELECT * INTO tables, names FROM snowflake_private.database_keys();
@@ -76,5 +77,9 @@ BEGIN
 	change.holders := ARRAY(SELECT h FROM unnest(change.holders) h WHERE is_due);
 	change.dependents := ARRAY(SELECT snowflake_private.dependents(change.holders));
 	change.routines := ARRAY(SELECT snowflake_private.stale_routines(change.holders, change.dependents));
+	IF request.will_run THEN
+		change.versions := snowflake_private.catalog_versions(change.routines || change.sequences::oid[] || ARRAY(
+			SELECT relation::oid FROM unnest(change.holders) UNION SELECT relation FROM unnest(change.dependents)));
+	END IF;
 END $$;
 COMMENT ON FUNCTION resolve IS 'what a request has to change';

@@ -1,28 +1,57 @@
--- Carrying out a request in one transaction.
+-- Carrying out a request in one transaction.  All planning comes before the locks.
 
-CREATE FUNCTION prepare_rewrite(request request, OUT lines plan_line[])
+-- A revert's statements have to wait for the locks, since they depend on the highest IDs.
+CREATE FUNCTION prepare_rewrite(request request, OUT lines plan_line[], OUT reversals reversal[], OUT locks lock[],
+	OUT versions jsonb)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	change snowflake_private.change;
 BEGIN
 	change := snowflake_private.resolve(request);
-	lines := snowflake_private.approve(change);
-	lines := lines || snowflake_private.rewrite_lines(change);
+	PERFORM snowflake_private.approve(change);
+	versions := change.versions;
+	IF request.task = 'revert' THEN
+		reversals := snowflake_private.reversals(CASE WHEN cardinality(change.holders) > 0 THEN change.holders END);
+		locks := snowflake_private.lock_list(
+			ARRAY(SELECT relation FROM unnest(reversals) UNION ALL SELECT kept FROM unnest(reversals)),
+			'ACCESS EXCLUSIVE'::text);
+	ELSE
+		lines := snowflake_private.rewrite_lines(change);
+		locks := snowflake_private.rewrite_locks(change);
+	END IF;
+	lines := ARRAY(SELECT snowflake_private.lock_line(locks)) || lines;
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN;
 END $$;
-COMMENT ON FUNCTION prepare_rewrite IS 'the plan for a request, or an error if it is refused';
+COMMENT ON FUNCTION prepare_rewrite IS 'what a request has to lock and run, or an error if it is refused';
 
--- The plan is made twice: a blocked one then locks nothing, and the one that runs has missed no change.
-CREATE FUNCTION rewrite(request request) RETURNS SETOF plan_line
+CREATE FUNCTION rewrite(request request) RETURNS SETOF text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	lines snowflake_private.plan_line[] := snowflake_private.prepare_rewrite(request);
+	wait snowflake_private.lock_wait := snowflake_private.new_lock_wait(request.search_path, request.task = 'widen');
+	plan record;
+	statements text[];
 BEGIN
-	PERFORM snowflake_private.take_locks(l.locks) FROM unnest(lines) l;
-	lines := snowflake_private.prepare_rewrite(request);
-	PERFORM snowflake_private.run_statements(ARRAY(SELECT statement FROM unnest(lines)), request.search_path);
-	RETURN QUERY SELECT * FROM unnest(lines);
+	LOOP
+		plan := snowflake_private.prepare_rewrite(request);
+		EXIT WHEN cardinality(plan.locks) = 0;
+		BEGIN
+			wait := snowflake_private.acquire_locks(wait, plan.locks, NULL::interval);
+			IF NOT wait.is_granted OR plan.versions
+				<> snowflake_private.catalog_versions(ARRAY(SELECT jsonb_object_keys(plan.versions)::oid))
+			THEN
+				RAISE lock_not_available;
+			END IF;
+			statements := ARRAY(SELECT statement FROM unnest(plan.lines)
+								UNION ALL SELECT snowflake_private.revert_statements(plan.reversals));
+			PERFORM snowflake_private.run_statements(statements, request.search_path);
+			PERFORM set_config('lock_timeout', wait.lock_timeout, true);
+			RETURN QUERY SELECT unnest(statements);
+			EXIT;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+			wait := snowflake_private.give_way(wait);
+		END;
+	END LOOP;
 END $$;
-COMMENT ON FUNCTION rewrite IS 'carry out a request, and return the plan that was run';
+COMMENT ON FUNCTION rewrite IS 'carry out a request, and return the statements that were run';

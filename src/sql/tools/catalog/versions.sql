@@ -1,0 +1,27 @@
+-- Whether objects have changed, at far less cost than planning for them again.
+
+-- A catalog row gets a new xmin with every change.  This covers a routine, or a relation with all that is tied to it.
+CREATE FUNCTION catalog_versions(objects oid[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		SELECT coalesce(jsonb_object_agg(id, (
+			SELECT concat_ws(' ', id::regclass, count(*), sum(version::text::bigint)) FROM (
+				SELECT xmin FROM pg_depend WHERE (refclassid, refobjid) = ('pg_class'::regclass, id)
+				UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = id AND attnum > 0
+				UNION ALL SELECT xmin FROM pg_constraint WHERE conrelid = id
+				UNION ALL SELECT xmin FROM pg_index WHERE indrelid = id
+				UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = id
+				UNION ALL SELECT xmin FROM pg_rewrite WHERE ev_class = id
+				UNION ALL SELECT xmin FROM pg_policy WHERE polrelid = id
+				UNION ALL SELECT xmin FROM pg_statistic_ext WHERE stxrelid = id
+				UNION ALL SELECT xmin FROM pg_sequence WHERE seqrelid = id
+				UNION ALL SELECT xmin FROM pg_proc WHERE oid = id
+				UNION ALL SELECT xmin FROM pg_class WHERE oid = ANY (tied)
+				UNION ALL SELECT xmin FROM pg_description WHERE objoid = ANY (tied)
+				UNION ALL SELECT xmin FROM pg_seclabel WHERE objoid = ANY (tied)) AS stored (version))), '{}')
+		FROM (SELECT DISTINCT unnest(objects)) AS object (id), LATERAL (
+			SELECT array_agg(objid) || id FROM pg_depend
+			WHERE (refclassid, refobjid) = ('pg_class'::regclass, id)) AS related (tied));
+END $$;
+COMMENT ON FUNCTION catalog_versions IS 'for the OID of each relation or routine, a text that changes when it does';
