@@ -43,6 +43,7 @@ DEFINITIONS = $(SQL)/native/planner.sql $(filter-out $(PLACED),$(sort $(wildcard
 	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql $(SQL)/tools/*/*/*.sql)) \
 	$(SQL)/tools/end.sql
 ENDING = $(SQL)/native/own_record.sql $(SQL)/native/end.sql
+UPDATE_ENDING = $(SQL)/updates/grants.sql $(SQL)/updates/end.sql
 JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
 
 snowflake--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(DEFINITIONS) \
@@ -50,11 +51,11 @@ snowflake--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(DEFINITIONS) \
 	$(JOIN_SQL)
 
 snowflake--1.0--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) \
-	$(SQL)/updates/1.0.sql $(SQL)/native/installer_rights.sql $(ENDING) $(SQL)/updates/end.sql
+	$(SQL)/updates/1.0.sql $(SQL)/native/installer_rights.sql $(ENDING) $(UPDATE_ENDING)
 	$(JOIN_SQL)
 
 snowflake--%--$(EXTVERSION).sql: $(SQL)/native/begin.sql $(SQL)/updates/begin.sql $(DEFINITIONS) \
-	$(ENDING) $(SQL)/updates/end.sql
+	$(ENDING) $(UPDATE_ENDING)
 	$(JOIN_SQL)
 
 # A folder changes when a file leaves it.

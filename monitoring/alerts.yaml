@@ -42,6 +42,23 @@ groups:
         annotations:
           summary: A table has partitions for less than two days. Check the job that calls snowflake_create_partitions().
 
+      - alert: SnowflakeKeyRunsOut
+        expr: pg_snowflake_keys_used > 0.75
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A key has used three quarters of its room. See snowflake_keys(), and then snowflake_adopt_plan().
+
+      # Only NaN, which stands for NULL, differs from itself.
+      - alert: SnowflakeKeyNotMonitored
+        expr: count without (key, limited_by) (pg_snowflake_keys_used != pg_snowflake_keys_used)
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter cannot tell how full some keys are. Grant its role SELECT on their sequences.
+
       - alert: SnowflakeNotMonitored
         expr: pg_exporter_last_scrape_error == 1
         for: 2m

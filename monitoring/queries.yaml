@@ -60,3 +60,23 @@ pg_snowflake_partitions:
     - seconds_left:
         usage: GAUGE
         description: Time until a new ID would find no partition
+
+# The keys that something narrower than a bigint limits.  The end of the format has a metric of its own.
+pg_snowflake_keys:
+  query: |
+    SELECT current_database() AS datname, format('%s.%I', relation, column_name) AS key, limited_by, used::float8
+    FROM snowflake_keys()
+    WHERE max_value BETWEEN -1e18 AND 1e18 AND limited_by <> 'format' AND NOT pg_is_in_recovery()
+  metrics:
+    - datname:
+        usage: LABEL
+        description: The database
+    - key:
+        usage: LABEL
+        description: The column that a sequence or the generator feeds
+    - limited_by:
+        usage: LABEL
+        description: The column or the sequence that runs out first
+    - used:
+        usage: GAUGE
+        description: The share of its room that the key has used

@@ -49,4 +49,8 @@ INSERT INTO tracks DEFAULT VALUES RETURNING id = snowflake_lastval();
 
 SELECT count(*) > 0 FROM snowflake_revert_tables('{albums, tracks}');
 INSERT INTO albums DEFAULT VALUES RETURNING id;
+
+SELECT relation, source, last_value > 0, limited_by FROM snowflake_keys() ORDER BY relation::text;
+SELECT count(statement), count(remedy) FROM snowflake_adopt_plan('{albums}');
+CALL snowflake_adopt('{albums}');
 DROP TABLE albums, tracks;

@@ -16,7 +16,8 @@ CREATE ROLE exporter LOGIN;
 CREATE TABLE events (id bigint DEFAULT snowflake_id()) PARTITION BY RANGE (id);
 CREATE TABLE rest PARTITION OF events DEFAULT;
 CREATE TABLE by_hash (id bigint DEFAULT snowflake_id()) PARTITION BY HASH (id);
-CREATE TABLE too_narrow (id integer DEFAULT snowflake_id()) PARTITION BY RANGE (id);
+CREATE TABLE legacy (id serial PRIMARY KEY);
+GRANT SELECT ON legacy_id_seq TO exporter;
 CREATE TABLE by_serial (id bigserial) PARTITION BY RANGE (id);
 SELECT snowflake_create_partitions('events', now() - interval '1 day', now() + '7 days', '1 day');
 SELECT snowflake_create_partitions('events', now() + '20 days', now() + '40 days', '1 day');
@@ -42,8 +43,8 @@ sub scrape
 
 my $healthy = scrape();
 is(join(q{ }, map { s/\{.*//r } sort keys %{$healthy}),
-	join(q{ }, 'pg_exporter_last_scrape_error', map { "pg_snowflake_$_" } qw(clock_behind_seconds issued_total partitions_seconds_left problem refusals_total seconds_left)),
-	'the exporter reports each metric, for a role with no rights');
+	join(q{ }, 'pg_exporter_last_scrape_error', map { "pg_snowflake_$_" } qw(clock_behind_seconds issued_total keys_used partitions_seconds_left problem refusals_total seconds_left)),
+	'the exporter reports each metric, for a role that may only read a sequence');
 
 # Whether exactly these alerts fire, when five minutes of health are followed by five of what is scraped now.
 sub alerts_ok
@@ -63,6 +64,13 @@ sub alerts_ok
 my ($collected) = example('docs/monitoring.md', 'yaml', 'Prometheus') =~ /query: (.*)/;
 my $before = $node->sql($collected);
 alerts_ok([], 'a healthy database');
+$node->sql("SELECT setval('legacy_id_seq', 1700000000)");
+alerts_ok(['KeyRunsOut'], 'a serial key near its end');
+$node->sql('REVOKE ALL ON legacy_id_seq FROM exporter');
+alerts_ok(['KeyNotMonitored'], 'a sequence that the exporter may not read');
+$node->sql('DROP TABLE legacy; CREATE TABLE too_narrow (id integer DEFAULT snowflake_id()) PARTITION BY RANGE (id)');
+alerts_ok(['KeyRunsOut'], 'a column that is too narrow for its default');
+$node->sql('DROP TABLE too_narrow');
 $node->set_clock('-60');
 $node->refusal;
 is($before . $node->sql($collected), '01', "the manual's query for sql_exporter notices a problem");

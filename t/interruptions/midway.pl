@@ -81,7 +81,7 @@ SQL
 my $other = $node->session($shop->{database});
 answer($other, 'BEGIN; SELECT FROM orders LIMIT 1');
 $call = $shop->call('snowflake_widen()');
-$shop->await(q{SELECT count(*) = 1 FROM snowflake_widen_progress() WHERE (relation, phase) = ('orders', 'swapping')});
+$shop->await(q{SELECT count(*) = 1 FROM snowflake_widen_progress() WHERE (relation, phase) = ('orders'::regclass, 'swapping')});
 $shop->signal_calls('pg_cancel_backend');
 $call->errors;
 answer($other, 'COMMIT');

@@ -40,7 +40,7 @@ for my $is_small (0, 1)
 
 		$node->sql('SET ROLE owner; CREATE TABLE old (id serial PRIMARY KEY); CREATE TABLE notes (old_id integer); INSERT INTO old DEFAULT VALUES', 'shop');
 		like($node->sql('SET ROLE owner;' . example('README.md', 'sql', 'In an existing database'), 'shop'),
-			qr/^risk\|Column public.notes.old_id/m, "$edition: the plan names a column that would overflow");
+			qr/^statement\|CALL .*public.notes.old_id/m, "$edition: the plan takes in a column that would overflow");
 		like($node->sql('INSERT INTO old DEFAULT VALUES; INSERT INTO notes SELECT id FROM old ORDER BY id RETURNING old_id', 'shop'),
 			qr/\A1\n\d{$digits}\z/, "$edition: and afterwards that takes old and new IDs");
 

@@ -15,7 +15,7 @@ WHERE p.pronamespace = 'public'::regnamespace AND (p.proname ~ '^(snowflake|care
 -- The first line of defence is by reading.  A function that joins this list needs an argument for why it is safe.
 -- The statements that store a format and a node ID are made from numbers alone.
 SELECT set_eq($$SELECT proname FROM text_takers WHERE prosrc ~* '\mexecute\M(?!'')|snowflake_private|_to_xml|ts_stat'$$,
-			  '{snowflake_convert,snowflake_convert_plan,snowflake_widen,snowflake_widen_plan}'::text[]
+			  '{snowflake_adopt,snowflake_adopt_plan,snowflake_convert,snowflake_convert_plan,snowflake_widen,snowflake_widen_plan}'::text[]
 			  || CASE WHEN NOT :c_edition THEN '{snowflake_internal_crypt,snowflake_internal_write_chosen,snowflake_internal_write_home}'::text[] END,
 			  'only a column''s name, the prefix of a code and a format come near dynamic SQL');
 

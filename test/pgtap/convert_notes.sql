@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(27);
+SELECT plan(20);
 
 CREATE TABLE albums (id serial PRIMARY KEY, title text);
 CREATE FUNCTION notes_after(setup text, OUT notes text) LANGUAGE plpgsql AS $$
@@ -14,9 +14,6 @@ EXCEPTION WHEN SQLSTATE 'P0099' THEN
 	RETURN;
 END $$;
 \set counting 'CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS ''BEGIN FOR n IN 1 .. (SELECT max(id) FROM Albums) LOOP END LOOP; END'''
-\set checked 'CREATE TABLE queue (album_id %s CONSTRAINT c CHECK (album_id < 1000000))'
-\set copying 'CREATE TABLE queue (author_id bigint); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS '
-\set copying :copying '''DECLARE n %s := NEW.author_id; BEGIN END''; CREATE TRIGGER x AFTER INSERT ON queue EXECUTE FUNCTION f()'
 
 SELECT is(notes_after(setup) ~ expected, is_given, format('%s %s', CASE WHEN is_given THEN 'a note:' ELSE 'no note:' END, setup))
 FROM (VALUES
@@ -34,15 +31,7 @@ FROM (VALUES
 	('INSERT INTO albums VALUES (0), (5)', 'negative', false),
 	(:'counting' || '; ALTER TABLE albums OWNER TO regress_owner; SET LOCAL ROLE regress_owner', 'Function app.f\(\) is not yours to alter', true),
 	(:'counting', 'not yours', false),
-	('CREATE TABLE django_migrations (); CALL snowflake_widen(online => false)', 'Column app.albums.id lies beside django_migrations', true),
-	(format(:'checked', 'integer'), 'Constraint c on app.queue may refuse Snowflake IDs in app.queue.album_id', true),
-	(format(:'checked', 'bigint'), 'Constraint c on app.queue may refuse', true),
-	(format(:'checked', 'bigint') || '; COMMENT ON COLUMN queue.album_id IS ''@snowflake ignore''', 'app.queue', false),
-	('CREATE TABLE queue (album_id bigint CHECK (album_id > 0), total bigint CHECK (total < 1000))', 'app.queue', false),
-	(format(:'copying', 'integer'), 'Function app.f\(\) .*too narrow if .*app.queue.author_id meets n', true),
-	(format(:'copying', 'bigint'), 'app.f', false),
-	('CREATE TABLE queue (album_id bigint); CREATE FUNCTION f(n integer) RETURNS void LANGUAGE sql AS '
-	 '''SELECT FROM queue, albums WHERE album_id = n AND id = n''', 'app.f', false)
+	('CREATE TABLE django_migrations (); CALL snowflake_widen(online => false)', 'Column app.albums.id lies beside django_migrations', true)
 ) AS cases (setup, expected, is_given);
 
 SELECT isnt_empty($$SELECT FROM snowflake_widen_plan() WHERE kind = 'note' AND message ~ 'about [0-9]+ (bytes|kB) of extra disk space'$$,

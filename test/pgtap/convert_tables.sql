@@ -66,12 +66,13 @@ CREATE TABLE plan AS SELECT * FROM snowflake_convert_tables_plan();
 SELECT bag_eq($$SELECT object FROM plan WHERE statement ~ 'SET DEFAULT'$$, ARRAY['app.artists', 'app."Al""bums; --%s"', 'app.sales', 'app.logs'],
 			  'the whole database means the integer keys that a sequence feeds, outside extensions');
 SELECT results_eq('SELECT kind, count(*), count(DISTINCT message) FROM plan WHERE kind <> ''statement'' GROUP BY 1',
-				  $$VALUES ('note', 7::bigint, 7::bigint)$$, 'each note comes once');
+				  $$VALUES ('note', 8::bigint, 8::bigint)$$, 'each note comes once');
 SELECT is(array_agg(step ORDER BY step), array_agg(step ORDER BY kind = 'statement', step), 'and before the statements') FROM plan;
 SELECT matches(statement, '^LOCK TABLE app.artists, app."Al""bums; --%s", app.credits, app.sales, app.logs IN', 'the first locks every table')
 FROM plan WHERE statement IS NOT NULL ORDER BY step LIMIT 1;
-SELECT bag_eq($$SELECT statement FROM snowflake_convert_tables_plan('{logs_new,sales,logs,"\"Al\"\"bums; --%s\"",artists,sales}')$$,
-			  'SELECT statement FROM plan', 'naming the tables, in any order and twice, gives the same');
+SELECT bag_eq($$SELECT statement FROM snowflake_convert_tables_plan('{logs_new,sales,logs,"\"Al\"\"bums; --%s\"",artists,sales}')
+				WHERE kind = 'statement'$$,
+			  $$SELECT statement FROM plan WHERE kind = 'statement'$$, 'naming the tables, in any order and twice, gives the same');
 SELECT isnt_empty($$SELECT FROM snowflake_convert_tables_plan('{credits}') WHERE statement ~ 'n SET DEFAULT'$$,
 				  'a table that is named may have its serial column in a longer key');
 
@@ -98,6 +99,7 @@ SELECT bag_eq('SELECT relation::text FROM rewrites', ARRAY['artists', '"Al""bums
 SELECT bag_eq($$SELECT attname::text FROM pg_stats WHERE tablename = 'artists'$$, ARRAY['id', 'name'], 'and analysed');
 WITH artist AS (INSERT INTO artists DEFAULT VALUES RETURNING id) INSERT INTO "Al""bums; --%s" (artist) TABLE artist;
 SELECT is(count(*) FILTER (WHERE id > 1e18 AND "I'd %I" > id) || ' of ' || count(*), '1 of 2', 'the view shows old and new rows') FROM "v'; --";
+DROP FUNCTION count_plays;
 SELECT is_empty('SELECT * FROM snowflake_convert_tables_plan()', 'nothing is left to plan');
 SELECT is_empty($$SELECT snowflake_convert_tables('{artists,sales}') UNION ALL SELECT snowflake_convert_tables('{}')$$, 'or to convert');
 

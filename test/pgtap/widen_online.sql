@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(54);
+SELECT plan(56);
 SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
 SET LOCAL client_min_messages = error;
 SET LOCAL ROLE regress_owner;
@@ -90,12 +90,15 @@ SELECT is(only_online('blocker', setup), '', 'does not block: ' || setup) FROM (
 	('CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS ''DECLARE a albums; BEGIN RETURN a.id; END''')
 ) AS cases (setup);
 
+\set audit 'CREATE TABLE audit (source regclass); INSERT INTO audit VALUES (''albums'')'
 SELECT matches(only_online('risk', setup), expected, 'a risk: ' || setup) FROM (VALUES
 	('CREATE FUNCTION f(text) RETURNS text IMMUTABLE RETURN $1; ALTER TABLE albums ADD g text GENERATED ALWAYS AS (f(title)) STORED',
 	 'Column app.albums.g is computed again .* function app.f\(text\)'),
-	('CREATE TABLE audit (source regclass)', 'Column app.audit.source may hold the OID')
+	(:'audit', 'Column app.audit.source may hold the OID'),
+	('CREATE TABLE audit (sources regclass[]); INSERT INTO audit VALUES (''{audit,tracks}'')', 'Column app.audit.sources may hold the OID'),
+	('RESET ROLE; CREATE TABLE audit (source regclass)', 'Column app.audit.source may hold the OID')
 ) AS cases (setup, expected);
-SELECT is(only_online('risk', 'CREATE TABLE audit (source regclass); COMMENT ON COLUMN audit.source IS ''@snowflake ignore'''), '',
+SELECT is(only_online('risk', :'audit' || '; COMMENT ON COLUMN audit.source IS ''@snowflake ignore'''), '',
 		  'which a comment dismisses');
 
 SELECT matches(only_online('note', 'SELECT'), 'extra disk space.*each table is copied', 'notes tell of the copies');

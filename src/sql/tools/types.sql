@@ -1,8 +1,8 @@
 -- The rows that the steps of a conversion, a widening and a reversal hand to each other.
 
--- What a call asks for, as it was given.  The task is convert, widen or revert.  NULL for the tables is the whole
--- database, and the key is set if the call names one table's column.  The path has the schemas of its search_path.
--- A request that will not run is only shown as a plan.
+-- What a call asks for, as it was given.  The task is convert, widen, adopt or revert.  NULL for the tables is the
+-- whole database, and the key is set if the call names one table's column.  The path has the schemas of its
+-- search_path.  A request that will not run is only shown as a plan.
 CREATE TYPE request AS (
 	task text,
 	tables regclass[],
@@ -15,8 +15,9 @@ CREATE TYPE request AS (
 	path name[]);
 
 -- A key, or a column that holds the values of one, which is its origin.  A key that is about to be converted takes the
--- new default, and so do its partitions and heirs, which are no keys.  A column is due if the call changes its type or
--- its values.  Its sequences are those that it owns or draws on, and its identity is as in pg_attribute.
+-- new default, and so do its partitions and heirs, which are no keys.  Their family is the key's table.  A column is
+-- due if the call changes its type or its values.  Its sequences are those that it owns or draws on, and its identity
+-- is as in pg_attribute.
 CREATE TYPE holder AS (
 	relation regclass,
 	column_number smallint,
@@ -30,15 +31,17 @@ CREATE TYPE holder AS (
 	is_inherited boolean,
 	identity "char",
 	sequences regclass[],
-	old_default text);
+	old_default text,
+	family regclass);
 
--- A column with no foreign key, and why it is taken to hold IDs.  The evidence is a key, or a neighbour.
+-- A column with no foreign key, and why it is taken to hold IDs, or is only noted.  The evidence is another column.
 CREATE TYPE loose_column AS (
 	relation regclass,
 	column_number smallint,
 	column_name name,
 	type_name text,
 	is_narrow boolean,
+	holds_ids boolean,
 	can_widen boolean,
 	cause text,
 	evidence text);
@@ -57,8 +60,9 @@ CREATE TYPE dependent AS (
 CREATE TYPE change AS (
 	request request,
 
-	-- The keys, and the columns that foreign keys and inheritance pass their values to.
+	-- The keys, and the columns that foreign keys and inheritance pass their values to, also as a holder map.
 	reached holder[],
+	reached_map jsonb,
 
 	-- The columns whose names say that they hold IDs.  Further are those and the ones that the call names, with the
 	-- columns that their values pass to.
@@ -132,8 +136,8 @@ CREATE TYPE lock_wait AS (
 	holders text[],
 	processes integer[]);
 
--- What an online widening knows between its transactions, as online/run.sql describes.  All that a later call needs is
--- in the database instead.
+-- What an online widening or an adoption knows between its transactions, as online/run.sql describes.  All that a
+-- later call needs is in the database instead.
 CREATE TYPE run AS (
 	-- The call, whose task may also be abort.  Its tables get new OIDs, so their names are kept too.
 	request request,
@@ -141,11 +145,13 @@ CREATE TYPE run AS (
 	pause interval,
 	swap boolean,
 
-	-- What is left to do.
+	-- What is left to do.  The keys to convert are known once nothing is narrow, with their tables' versions.
 	needs_plan boolean,
 	queue holder[],
 	unanalyzed regclass,
 	sequences regclass[],
+	keys holder[],
+	versions jsonb,
 	failure text,
 	is_done boolean,
 

@@ -1,4 +1,4 @@
--- Converting existing tables: what users call.
+-- Converting existing tables.
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_tables_plan(tables regclass[] DEFAULT NULL)
 RETURNS TABLE (step integer, kind text, object text, statement text, message text)

@@ -1,4 +1,4 @@
--- Partitions by creation time: what users call.
+-- Partitions by creation time.
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_partitions(parent regclass)
 RETURNS TABLE (partition regclass, start_at timestamptz, end_at timestamptz)

@@ -9,6 +9,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION new_request IS 'a request; the last two defaults are evaluated under the caller''s search_path';
 
+-- An online plan with a blocker has no statements, since they could not be run as they stand.
 CREATE FUNCTION plan(request request) RETURNS SETOF plan_line
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -17,13 +18,27 @@ DECLARE
 BEGIN
 	request.will_run := false;
 	change := snowflake_private.resolve(request);
-	lines := snowflake_private.review(change) || ARRAY(
-		SELECT (kind, object, statement, CASE WHEN NOT request.is_online THEN message END, NULL)
-			   ::snowflake_private.plan_line
-		FROM unnest(ARRAY(SELECT snowflake_private.lock_line(snowflake_private.rewrite_locks(change)))
-					|| snowflake_private.rewrite_lines(change)));
+	lines := snowflake_private.review(change);
+	IF NOT request.is_online THEN
+		lines := lines || ARRAY(SELECT snowflake_private.lock_line(snowflake_private.rewrite_locks(change)))
+				 || snowflake_private.rewrite_lines(change);
+	ELSIF (lines[1]).kind IS DISTINCT FROM 'blocker' THEN
+		lines := lines || ARRAY(SELECT snowflake_private.online_lines(change, (lines[1]).kind = 'risk'));
+	END IF;
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN QUERY SELECT * FROM unnest(lines);
 END $$;
 COMMENT ON FUNCTION plan IS 'the plan for a request, which is empty if there is nothing left to do';
+
+CREATE FUNCTION check_pause(pause interval) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF pause < interval '0' THEN
+		RAISE 'the pause is negative' USING
+			ERRCODE = 'invalid_parameter_value',
+			DETAIL = format('It is %s.', pause),
+			HINT = 'Pass a time to sleep between batches, such as ''10 ms'', or leave it out.';
+	END IF;
+END $$;
+COMMENT ON FUNCTION check_pause IS 'refuse a negative pause';

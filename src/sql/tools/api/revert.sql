@@ -1,4 +1,4 @@
--- Feeding Snowflake keys from sequences again: what users call.
+-- Feeding Snowflake keys from sequences again.
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_revert_tables(tables regclass[] DEFAULT NULL) RETURNS SETOF text
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$

@@ -1,4 +1,4 @@
--- Widening keys and other columns to bigint: what users call.
+-- Widening keys and other columns to bigint.
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_widen_plan(tables regclass[] DEFAULT NULL, columns text[] DEFAULT '{}',
 	online boolean DEFAULT true)
@@ -24,12 +24,8 @@ BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();
 	request := snowflake_private.new_request(
 		'widen'::pg_catalog.text, tables, columns => columns, is_online => online, force => force);
-	IF pause OPERATOR(pg_catalog.<) interval '0' THEN
-		RAISE 'the pause is negative' USING
-			ERRCODE = 'invalid_parameter_value',
-			DETAIL = pg_catalog.format('It is %s.', pause),
-			HINT = 'Pass a time to sleep between batches, such as ''10 ms'', or leave it out.';
-	ELSIF request.is_online THEN
+	PERFORM snowflake_private.check_pause(pause);
+	IF request.is_online THEN
 		CALL snowflake_private.drive(snowflake_private.new_run(request, pause, swap));
 	ELSIF NOT swap THEN
 		RAISE 'cannot stop before the swap with online => false' USING

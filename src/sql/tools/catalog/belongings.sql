@@ -41,7 +41,8 @@ BEGIN
 	RETURN QUERY
 	WITH own AS MATERIALIZED (SELECT p.* FROM snowflake_private.belongings(tbl) b, snowflake_private.parts(b) p),
 	direct AS MATERIALIZED (
-		SELECT DISTINCT classid, objid FROM own JOIN pg_depend ON (refclassid, refobjid) = (catalog, id)
+		SELECT DISTINCT classid, objid
+		FROM own, LATERAL (SELECT * FROM pg_depend WHERE (refclassid, refobjid) = (catalog, id) OFFSET 0) AS tie
 		WHERE (classid, objid) NOT IN (SELECT catalog::oid, id FROM own)
 		  AND CASE classid::regclass
 				WHEN 'pg_class'::regclass

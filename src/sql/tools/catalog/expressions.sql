@@ -28,3 +28,20 @@ BEGIN
 	  AND (field IN ('funcid', 'opno') OR (SELECT typtype <> 'e' FROM pg_type WHERE oid = id));
 END $$;
 COMMENT ON FUNCTION expression_uses IS 'the columns, and any code of a user''s, that a stored expression relies on';
+
+-- Planning a query folds the expressions of indexes, statistics and partition keys, in the table and its children.
+CREATE FUNCTION tables_with_code() RETURNS SETOF regclass
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH RECURSIVE stored (id, tree) AS (
+		SELECT indrelid, nullif(concat(indexprs, indpred), '') FROM pg_index
+		UNION ALL SELECT stxrelid, stxexprs::text FROM pg_statistic_ext
+		UNION ALL SELECT partrelid, partexprs::text FROM pg_partitioned_table),
+	with_code (id) AS (
+		SELECT id FROM stored WHERE (snowflake_private.expression_uses(tree)).user_code IS NOT NULL
+		UNION
+		SELECT inhparent FROM with_code JOIN pg_inherits ON inhrelid = id)
+	SELECT id::regclass FROM with_code;
+END $$;
+COMMENT ON FUNCTION tables_with_code IS 'the tables that cannot be read without running a user''s code';

@@ -16,24 +16,17 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION reference_map IS 'the columns that reference each, as {"OID.name": [[OID, name]]}';
 
-CREATE FUNCTION holders(tables regclass[], names name[], are_keys boolean, converts boolean) RETURNS SETOF holder
+-- Values pass to the columns that reference one, and to the same column in its parents and children.
+CREATE FUNCTION reach(tables regclass[], names name[]) RETURNS TABLE (place bigint, relation regclass, column_name name)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	wide CONSTANT regtype[] := CASE WHEN converts THEN '{int8}' ELSE '{int8,int8[]}' END::regtype[];
 	referencing CONSTANT jsonb := snowflake_private.reference_map();
 BEGIN
 	RETURN QUERY
-	WITH RECURSIVE family AS MATERIALIZED (
-		SELECT tbl, col, member, format('%s.%I', tbl, col) AS origin, old.expression,
-			   converts AND old.source <> 'snowflake' AS is_converting
-		FROM unnest(tables, names) AS named (tbl, col), snowflake_private.source(tbl, col) AS old,
-			 snowflake_private.table_tree(tbl) AS member),
-	rooted AS (SELECT * FROM family WHERE (tbl, col) NOT IN (SELECT member, col FROM family WHERE member <> tbl)),
-	-- Values pass to the columns that reference one, and to the same column in its parents and children.
-	reached AS (
-		SELECT tbl, col, origin, is_converting FROM rooted WHERE member = tbl
+	WITH RECURSIVE reached AS (
+		SELECT number, tbl, col FROM unnest(tables, names) WITH ORDINALITY AS given (tbl, col, number)
 		UNION
-		SELECT next.*, origin, is_converting FROM reached, LATERAL (
+		SELECT number, next.* FROM reached, LATERAL (
 			SELECT (source ->> 0)::oid::regclass, (source ->> 1)::name
 			FROM jsonb_array_elements(referencing -> (tbl::oid || '.' || col)) AS source
 			UNION ALL
@@ -41,20 +34,45 @@ BEGIN
 			UNION ALL
 			SELECT inhparent, col FROM pg_inherits
 			WHERE inhrelid = tbl AND (SELECT true FROM pg_attribute WHERE (attrelid, attname) = (inhparent, col))
-			OFFSET 0) AS next),
+			OFFSET 0) AS next)
+	TABLE reached;
+END $$;
+COMMENT ON FUNCTION reach IS 'the columns that the values of each of these reach, by its place in the arrays';
+
+CREATE FUNCTION holders(tables regclass[], names name[], are_keys boolean, converts boolean) RETURNS SETOF holder
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	wide CONSTANT regtype[] := CASE WHEN converts THEN '{int8}' ELSE '{int8,int8[]}' END::regtype[];
+BEGIN
+	RETURN QUERY
+	WITH tree AS MATERIALIZED (
+		SELECT tbl, col, member, format('%s.%I', tbl, col) AS origin, old.expression,
+			   converts AND old.source <> 'snowflake' AS is_converting
+		FROM unnest(tables, names) AS named (tbl, col), snowflake_private.source(tbl, col) AS old,
+			 snowflake_private.table_tree(tbl) AS member),
+	rooted AS (SELECT * FROM tree WHERE (tbl, col) NOT IN (SELECT member, col FROM tree WHERE member <> tbl)),
+	root AS (
+		SELECT array_agg(tbl) AS tbls, array_agg(col) AS cols, array_agg(origin) AS origins,
+			   array_agg(is_converting) AS converting
+		FROM rooted WHERE member = tbl),
+	reached AS (
+		SELECT r.relation AS tbl, r.column_name AS col, given.origin, given.is_converting
+		FROM snowflake_private.reach((SELECT tbls FROM root), (SELECT cols FROM root)) r
+			 JOIN unnest((SELECT origins FROM root), (SELECT converting FROM root))
+				WITH ORDINALITY AS given (origin, is_converting, place) USING (place)),
 	placed AS (
 		SELECT tbl, col, min(origin) AS origin, bool_or(is_converting) AS gets_ids, bool_or(is_key) AS is_key,
-			   bool_or(takes_default) AS takes_default, min(expression) AS old_default
-		FROM (SELECT *, false AS is_key, false AS takes_default, NULL AS expression FROM reached
+			   bool_or(takes_default) AS takes_default, min(expression) AS old_default, min(family) AS family
+		FROM (SELECT *, false AS is_key, false AS takes_default, NULL AS expression, NULL::oid AS family FROM reached
 			  UNION ALL
-			  SELECT member, col, origin, is_converting, are_keys AND member = tbl, is_converting, expression
+			  SELECT member, col, origin, is_converting, are_keys AND member = tbl, is_converting, expression, tbl
 			  FROM rooted) AS role
 		GROUP BY tbl, col)
 	SELECT tbl, a.attnum, col, a.atttypid::regtype, origin, is_key, takes_default, a.is_narrow, a.is_narrow OR gets_ids,
 		   a.attinhcount > 0, a.attidentity,
 		   CASE WHEN a.atthasdef OR a.attidentity <> '' OR is_key
 				THEN snowflake_private.sequences(tbl, a.attnum) ELSE '{}' END,
-		   old_default
+		   old_default, family::regclass
 	FROM placed, LATERAL (
 		SELECT attnum, atttypid, attinhcount, attidentity, atthasdef,
 			   atttypid = 'integer'::regtype

@@ -1,4 +1,4 @@
--- The tables that Citus and TimescaleDB manage.
+-- The tables that Citus, TimescaleDB and pg_partman manage.
 
 CREATE FUNCTION citus_relations() RETURNS SETOF regclass
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -44,3 +44,29 @@ BEGIN
 	SELECT i.inhrelid::regclass FROM snowflake_private.hypertables() h JOIN pg_inherits i ON i.inhparent = h.relation;
 END $$;
 COMMENT ON FUNCTION chunks IS 'the chunks of all hypertables';
+
+-- A caller that may not read pg_partman's configuration can still see the template table that it makes by default.
+CREATE FUNCTION partman_removal(tbl regclass, col name) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	config record;
+	parent text;
+	is_kept boolean;
+BEGIN
+	SELECT c.oid::regclass AS id, c.relnamespace INTO config
+	FROM pg_extension JOIN pg_class c ON (c.relname, c.relnamespace, c.relkind) = ('part_config', extnamespace, 'r')
+	WHERE extname = 'pg_partman';
+	SELECT nspname || '.' || relname, EXISTS (
+		SELECT FROM pg_class t
+		WHERE (t.relname, t.relnamespace) = (format('template_%s_%s', nspname, c.relname)::name, config.relnamespace))
+	INTO parent, is_kept FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = tbl;
+
+	IF has_schema_privilege(config.relnamespace, 'USAGE') AND has_table_privilege(config.id, 'SELECT')
+		AND NOT row_security_active(config.id)
+	THEN
+		EXECUTE format('SELECT true FROM %s WHERE parent_table = $1 AND control = $2', config.id)
+		INTO is_kept USING parent, col::text;
+	END IF;
+	RETURN CASE WHEN is_kept THEN format('DELETE FROM %s WHERE parent_table = %L;', config.id, parent) END;
+END $$;
+COMMENT ON FUNCTION partman_removal IS 'the statement that takes a table out of pg_partman, if that splits it by this';

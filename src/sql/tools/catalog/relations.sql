@@ -41,7 +41,10 @@ BEGIN
 			UNION
 			SELECT refobjid FROM pg_depend
 			WHERE (classid, objid, refclassid, refobjsubid)
-				= ('pg_attrdef'::regclass, its_default, 'pg_class'::regclass, 0))
+				= ('pg_attrdef'::regclass, its_default, 'pg_class'::regclass, 0)
+			UNION
+			SELECT refobjid FROM pg_attribute JOIN pg_depend ON (classid, objid) = ('pg_type'::regclass, atttypid)
+			WHERE its_default IS NULL AND (attrelid, attnum, refclassid) = (tbl, column_number, 'pg_class'::regclass))
 		SELECT id::regclass FROM related WHERE (SELECT true FROM pg_sequence WHERE seqrelid = id) ORDER BY id);
 END $$;
 COMMENT ON FUNCTION sequences IS 'the sequences that belong to a column, or that its default uses';
@@ -68,8 +71,10 @@ DECLARE
 	is_identity boolean;
 BEGIN
 	SELECT a.attidentity <> '',
-		   (SELECT pg_get_expr(adbin, 0) FROM pg_attrdef
-			WHERE (adrelid, adnum) = (a.attrelid, a.attnum) AND a.attgenerated = '')
+		   CASE WHEN a.attgenerated <> '' THEN NULL
+				WHEN a.atthasdef
+					THEN (SELECT pg_get_expr(adbin, 0) FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, a.attnum))
+				ELSE (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = a.atttypid) END
 	INTO is_identity, expression FROM pg_attribute a WHERE (a.attrelid, a.attname) = (tbl, col);
 
 	source := CASE
@@ -78,7 +83,7 @@ BEGIN
 							'@extschema@.snowflake_nextval()'::regprocedure::text) THEN 'snowflake'
 		ELSE 'other' END;
 END $$;
-COMMENT ON FUNCTION source IS 'what feeds a column (sequence, snowflake or other), and its default';
+COMMENT ON FUNCTION source IS 'what feeds a column (sequence, snowflake or other), and its default or its domain''s';
 
 CREATE FUNCTION relations_used(home regclass, id oid) RETURNS SETOF regclass
 LANGUAGE plpgsql STABLE STRICT ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
@@ -100,3 +105,24 @@ BEGIN
 			FROM pg_class WHERE oid = relation);
 END $$;
 COMMENT ON FUNCTION may_alter IS 'whether the caller owns a relation, and may name it';
+
+-- A child's column counts only if its parent's is not fed in the same way.
+CREATE FUNCTION fed_columns(left_out jsonb)
+RETURNS TABLE (relation regclass, column_number smallint, column_name name, source text, expression text)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH candidate AS MATERIALIZED (
+		SELECT c.oid::regclass AS tbl, a.attnum, a.attname, a.attinhcount
+		FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
+		WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
+		  AND a.attnum > 0 AND (a.atthasdef OR a.attidentity <> ''
+								OR a.atttypid IN (SELECT oid FROM pg_type WHERE typdefaultbin IS NOT NULL))
+		  AND (left_out -> c.oid::text ? a.attname) IS NOT TRUE)
+	SELECT tbl, attnum, attname, own.source, own.expression
+	FROM candidate, snowflake_private.source(tbl, attname) AS own
+	WHERE own.source <> 'other' AND (attinhcount = 0 OR NOT EXISTS (
+		SELECT FROM pg_inherits, snowflake_private.source(inhparent::regclass, attname) AS above
+		WHERE inhrelid = tbl AND above IS NOT DISTINCT FROM own));
+END $$;
+COMMENT ON FUNCTION fed_columns IS 'the columns that a sequence or the generator feeds, but for those in a holder map';

@@ -20,7 +20,7 @@ BEGIN
 				UNION ALL SELECT xmin FROM pg_class WHERE oid = ANY (tied)
 				UNION ALL SELECT xmin FROM pg_description WHERE objoid = ANY (tied)
 				UNION ALL SELECT xmin FROM pg_seclabel WHERE objoid = ANY (tied)) AS stored (version))), '{}')
-		FROM (SELECT DISTINCT unnest(objects)) AS object (id), LATERAL (
+		FROM (SELECT DISTINCT unnest(array_remove(objects, NULL))) AS object (id), LATERAL (
 			SELECT array_agg(objid) || id FROM pg_depend
 			WHERE (refclassid, refobjid) = ('pg_class'::regclass, id)) AS related (tied));
 END $$;

@@ -106,14 +106,14 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION column_findings IS 'what would make ALTER COLUMN ... TYPE fail';
 
-CREATE FUNCTION key_findings(holders holder[], held jsonb) RETURNS SETOF finding
+CREATE FUNCTION key_findings(holders holder[], reached jsonb, widened jsonb) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	WITH holder AS MATERIALIZED (SELECT * FROM unnest(holders)),
 	reference AS MATERIALIZED (
 		SELECT h.relation, h.column_number, h.is_key AND h.takes_default AS is_key, a.attrelid, a.attname,
-			   a.atttypid, coalesce(held -> a.attrelid::text ? a.attname, false) AS is_reached
+			   a.atttypid, coalesce(reached -> a.attrelid::text ? a.attname, false) AS is_reached
 		FROM holder h
 			 JOIN pg_constraint c ON (c.conrelid, c.contype, c.conparentid) = (h.relation, 'f', 0)
 			 JOIN pg_attribute a
@@ -133,7 +133,21 @@ BEGIN
 		UNION ALL
 		SELECT 'second_reference', relation, column_number, ARRAY[format('%s.%I', attrelid::regclass, attname)]
 		FROM fed
-		WHERE is_fed AND NOT is_key AND NOT is_reached AND snowflake_private.is_narrow(atttypid::regtype, -1))
+		WHERE is_fed AND NOT is_key AND NOT is_reached AND snowflake_private.is_narrow(atttypid::regtype, -1)
+		  AND (widened -> attrelid::text ? attname) IS NOT TRUE)
 	SELECT cause, 'pg_class'::regclass, relation::oid, column_number::integer, details FROM obstacle;
 END $$;
 COMMENT ON FUNCTION key_findings IS 'what keeps keys from taking Snowflake IDs, or passing them on';
+
+CREATE FUNCTION array_findings(holders holder[]) RETURNS SETOF finding
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	WITH widened AS (SELECT * FROM unnest(holders) WHERE column_type = ANY ('{int2[],int4[]}'::regtype[]))
+	SELECT 'wide_array', 'pg_class'::regclass, relation::oid, column_number::integer, ARRAY[column_type::text]
+	FROM widened WHERE NOT is_inherited
+	UNION ALL
+	SELECT 'array_code', 'pg_proc'::regclass, routine, 0, ARRAY[snowflake_private.first_of(mentioned)]
+	FROM snowflake_private.mentions(nullif(ARRAY(SELECT column_name FROM widened), '{}'));
+END $$;
+COMMENT ON FUNCTION array_findings IS 'the arrays that a widening changes, and the routines that use them';

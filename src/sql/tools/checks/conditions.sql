@@ -158,12 +158,13 @@ END $$;
 COMMENT ON FUNCTION domain_findings IS 'the constraints of domains that would refuse these IDs, or might';
 
 -- This is for the root of a tree, whose leaves' constraints cover every level.
-CREATE FUNCTION partition_findings(holder holder, held jsonb, ids bigint[]) RETURNS SETOF finding
+CREATE FUNCTION bound_findings(holder holder, held jsonb, ids bigint[], refusal text) RETURNS SETOF finding
 LANGUAGE plpgsql STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	column_label CONSTANT text := format('%s.%I', holder.relation, holder.column_name);
 	members CONSTANT oid[] := ARRAY(SELECT snowflake_private.table_tree(holder.relation));
 	code CONSTANT text := snowflake_private.partitioning_code(holder.relation);
+	removal CONSTANT text := snowflake_private.partman_removal(holder.relation, holder.column_name);
 	any_leaf text;
 	any_range text;
 BEGIN
@@ -171,6 +172,10 @@ BEGIN
 		SELECT FROM pg_attribute WHERE attrelid = ANY (members) AND attname = holder.column_name
 		   AND snowflake_private.partitions_by(attrelid::regclass, attnum))
 	THEN
+		RETURN;
+	ELSIF removal IS NOT NULL THEN
+		RETURN NEXT ('partman_table'::text, 'pg_class'::regclass, holder.relation::oid, 0,
+					 ARRAY[column_label, removal]);
 		RETURN;
 	ELSIF code IS NOT NULL THEN
 		RETURN NEXT ('calls_code'::text, 'pg_class'::regclass, holder.relation::oid, holder.column_number::integer,
@@ -195,9 +200,19 @@ BEGIN
 
 	RETURN QUERY
 	SELECT cause, 'pg_class'::regclass, holder.relation::oid, part, ARRAY[column_label]
-	FROM (VALUES ('no_partition', 0, any_leaf), ('default_partition', holder.column_number, any_range))
-			AS place (cause, part, bounds),
+	FROM (VALUES (1, refusal, CASE refusal WHEN 'no_partition' THEN 0 ELSE holder.column_number END, any_leaf),
+				 (2, 'default_partition', holder.column_number, any_range)) AS place (rank, cause, part, bounds),
 		 snowflake_private.verdict(bounds, holder.relation, holder.column_name, held, ids)
-	WHERE verdict IN ('refuses', 'fails') ORDER BY part LIMIT 1;
+	WHERE verdict IN ('refuses', 'fails') ORDER BY rank LIMIT 1;
 END $$;
-COMMENT ON FUNCTION partition_findings IS 'whether a partitioned table lacks a partition for these IDs';
+COMMENT ON FUNCTION bound_findings IS 'whether a partitioned table lacks a partition for these IDs';
+
+CREATE FUNCTION partition_findings(holders holder[], held jsonb, ids bigint[], refusal text) RETURNS SETOF finding
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT f.* FROM unnest(holders) h, snowflake_private.bound_findings(h, held, ids, refusal) f
+	WHERE NOT h.is_narrow AND NOT h.is_inherited
+	  AND (h.relation IN (SELECT partrelid FROM pg_partitioned_table)) IS TRUE;
+END $$;
+COMMENT ON FUNCTION partition_findings IS 'the same for all these columns, with this cause if IDs would be refused';

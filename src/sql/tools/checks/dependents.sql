@@ -73,7 +73,9 @@ BEGIN
 	RETURN QUERY
 	WITH restored AS MATERIALIZED (
 		SELECT d AS object, d.catalog, d.id, d.relation, d.is_relation AS is_view,
-			   c.relowner, c.relnamespace, c.relacl, c.reltype, c.relkind = 'm' AND c.relispopulated AS is_filled
+			   c.relowner, c.relnamespace, c.relacl, c.reltype, c.relkind = 'm' AND c.relispopulated AS is_filled,
+			   d.catalog = ANY ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[]) AND c.relkind <> 'v'
+			   AND NOT held ? d.relation::oid::text AS is_detachable
 		FROM unnest(dependents) d JOIN pg_class c ON c.oid = d.relation WHERE d.is_restorable),
 	granted AS (
 		SELECT catalog, id, relowner, relacl AS acl FROM restored WHERE is_view
@@ -83,7 +85,10 @@ BEGIN
 		SELECT 'not_restorable', catalog, id, NULL::text[] FROM unnest(dependents) WHERE NOT is_restorable
 		UNION ALL
 		SELECT 'not_owner', 'pg_class'::regclass, relation::oid, ARRAY[relowner::regrole::text]
-		FROM restored WHERE NOT pg_has_role(relowner, 'USAGE')
+		FROM restored WHERE NOT pg_has_role(relowner, 'USAGE') AND NOT is_detachable
+		UNION ALL
+		SELECT 'others_object', catalog, id, ARRAY[relowner::regrole::text]
+		FROM restored WHERE NOT pg_has_role(relowner, 'USAGE') AND is_detachable
 		UNION ALL
 		SELECT 'missing_right', catalog, id, ARRAY[reason]
 		FROM restored, snowflake_private.missing_rights(object) AS reason

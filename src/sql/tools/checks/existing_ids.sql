@@ -29,15 +29,7 @@ BEGIN
 		SELECT h.*, CASE WHEN NOT has_column_privilege(relation, column_name, 'SELECT') THEN 'unreadable_ids'
 						 WHEN row_security_active(relation) THEN 'hidden_ids'
 						 WHEN may_run_code THEN NULL
-						 -- Planning a query folds the expressions of indexes, statistics and partition keys.
-						 WHEN EXISTS (
-							SELECT FROM snowflake_private.table_tree(relation) AS member, LATERAL (
-								SELECT nullif(concat(indexprs, indpred), '') FROM pg_index WHERE indrelid = member
-								UNION ALL SELECT stxexprs::text FROM pg_statistic_ext WHERE stxrelid = member
-								UNION ALL SELECT partexprs::text FROM pg_partitioned_table WHERE partrelid = member
-							) AS stored (tree)
-							WHERE (snowflake_private.expression_uses(tree)).user_code IS NOT NULL)
-						 THEN 'unread_ids' END AS unseen
+						 WHEN relation IN (SELECT snowflake_private.tables_with_code()) THEN 'unread_ids' END AS unseen
 		FROM unnest(holders) h
 		WHERE is_key AND takes_default AND (NOT is_narrow OR column_type = ANY ('{int2,int4}'::regtype[]))),
 	measured AS MATERIALIZED (

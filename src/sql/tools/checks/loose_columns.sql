@@ -1,34 +1,27 @@
--- What loose columns mean for a conversion.
+-- What loose columns mean for a change.
 
-CREATE FUNCTION loose_findings(loose loose_column[], converts boolean) RETURNS SETOF finding
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+-- A column that references a loose one is too narrow by itself only if that one is wide already.
+CREATE FUNCTION loose_findings(change change) RETURNS SETOF finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	task CONSTANT text := (change.request).task;
 BEGIN
 	RETURN QUERY
+	WITH narrow AS MATERIALIZED (SELECT * FROM unnest(change.loose) WHERE is_narrow),
+	staying AS (
+		SELECT * FROM narrow
+		WHERE ((relation, column_number) IN (SELECT relation, column_number FROM unnest(change.holders))) IS NOT TRUE)
 	SELECT cause, 'pg_class'::regclass, relation::oid, column_number::integer,
 		   ARRAY[type_name, evidence, CASE WHEN can_widen THEN 'Call snowflake_widen()' ELSE 'Change its type' END]
-	FROM unnest(loose) WHERE converts AND is_narrow AND cause NOT IN ('left_out', 'maybe_ids')
+	FROM staying WHERE holds_ids AND task <> 'widen' OR cause = 'named_after_ignored'
+	UNION ALL
+	SELECT 'lookalike', 'pg_class'::regclass, relation::oid, column_number::integer,
+		   ARRAY[column_type::text, origin, 'Call snowflake_widen()']
+	FROM unnest(change.further)
+	WHERE task = 'convert' AND is_narrow AND NOT is_inherited
+	  AND (origin IN (SELECT format('%s.%I', relation, column_name) FROM narrow)) IS NOT TRUE
 	UNION ALL
 	SELECT cause, NULL, NULL, NULL, ARRAY[count(*)::text, min(format('%s.%I', relation, column_name) COLLATE "C")]
-	FROM unnest(loose) WHERE cause IN ('left_out', 'maybe_ids') GROUP BY cause;
+	FROM staying WHERE cause IN ('left_out', 'maybe_ids') GROUP BY cause;
 END $$;
-COMMENT ON FUNCTION loose_findings IS 'loose columns as risks of a conversion, or counted in a note';
-
--- As a name is the only evidence, and the column itself is no risk once it is wide, these are notes.
-CREATE FUNCTION guess_findings(change change, ids bigint[], others finding[]) RETURNS SETOF finding
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	names CONSTANT name[] := ARRAY(SELECT DISTINCT column_name FROM unnest(change.further));
-BEGIN
-	RETURN QUERY
-	WITH suspected AS (
-		SELECT * FROM snowflake_private.expression_findings(
-			change.further, snowflake_private.holder_map(change.further), ids)
-		WHERE cause IN ('refuses', 'may_refuse')
-		UNION ALL
-		SELECT * FROM snowflake_private.code_findings(change.holders || change.further, true, names)
-		WHERE cause = 'overflow' AND names <> '{}')
-	SELECT CASE cause WHEN 'overflow' THEN 'may_overflow' ELSE 'refuses_guess' END, catalog, id, part, details
-	FROM suspected WHERE (catalog, id, part) NOT IN (
-		SELECT catalog, id, part FROM unnest(others) WHERE id IS NOT NULL AND cause <> 'stale');
-END $$;
-COMMENT ON FUNCTION guess_findings IS 'the expressions and code, with no other finding, that loose columns take IDs to';
+COMMENT ON FUNCTION loose_findings IS 'the loose columns that stay narrow, as risks or in a note';

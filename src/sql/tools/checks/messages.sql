@@ -32,6 +32,7 @@ BEGIN
 	WHEN 'identity_in_use' THEN '%s is an identity, whose sequence has to be dropped, but %s uses it. '
 		'Give that a sequence of its own first.'
 	WHEN 'not_owner' THEN '%s belongs to %s. Make the call as that role, or as a superuser.'
+	WHEN 'others_object' THEN '%s is in the way, and its table belongs to %s. Drop it, and create it again afterwards.'
 	WHEN 'closed_schema' THEN '%s is in a schema that you may not use. Have its owner grant you USAGE on that.'
 	WHEN 'others_temporary' THEN '%s is in the way, and is temporary in another connection. Wait until that has ended.'
 	WHEN 'not_restorable' THEN '%s depends on a column to widen, or on a view of one, and cannot be created again for '
@@ -49,6 +50,8 @@ BEGIN
 	WHEN 'refuses' THEN '%s would refuse Snowflake IDs in %s. Drop or change it first.'
 	WHEN 'no_partition' THEN '%s has no partition for the next Snowflake IDs in %s. '
 		'Add one first, with snowflake_create_partitions().'
+	WHEN 'partman_table' THEN '%s is kept by pg_partman, which cannot follow Snowflake IDs in %s. '
+		'Take the table out of pg_partman first, and then keep it with snowflake_create_partitions().'
 	WHEN 'ids_ahead' THEN '%s has an ID, %s, that lies above the next one. Give snowflake_setup() its format, or call '
 		'snowflake_advance() with it. Presets that fit: %s.'
 	WHEN 'ids_foreign' THEN '%s seems to hold another generator''s IDs, such as %s, which would decode wrongly. '
@@ -92,6 +95,8 @@ BEGIN
 		'%s, or comment it "@snowflake ignore".'
 	WHEN 'polymorphic' THEN '%s (%s) would overflow with IDs of whichever table %s names. '
 		'%s, or comment it "@snowflake ignore".'
+	WHEN 'same_name' THEN '%s (%s) has the name of %s, and would overflow if it holds such IDs. '
+		'%s, or comment it "@snowflake ignore".'
 	WHEN 'named_like_id' THEN '%s (%s) would overflow if it holds a table''s IDs. '
 		'%4$s, or comment it "@snowflake ignore".'
 	WHEN 'calls_code' THEN
@@ -110,9 +115,11 @@ BEGIN
 	WHEN 'ids_maybe_foreign' THEN '%s may hold another generator''s IDs, such as %s, which would decode wrongly. '
 		'Check this database''s format. Presets that fit: %s.'
 	WHEN 'recomputed' THEN '%s is computed again for every row of the copy, with %s. '
-		'Make sure that it still gives the stored values, or pass online => false.'
+		'Make sure that it still gives the stored values, or widen with online => false.'
 	WHEN 'stored_oid' THEN '%s may hold the OID of a table that a copy replaces. '
-		'Set such values again afterwards, or pass online => false.'
+		'Set such values again afterwards, or widen with online => false.'
+	WHEN 'long_rewrite' THEN 'This would rewrite more than %2$s under a lock, which stops the application. '
+		'Call snowflake_widen() first, or snowflake_adopt() instead.'
 	WHEN 'little_lock_room' THEN 'This takes about %2$s locks, and may run out of the server''s %3$s. '
 		'Set max_locks_per_transaction to %4$s and restart, or name fewer tables at a time.'
 	END,
@@ -133,28 +140,27 @@ BEGIN
 		'from sequences such as %2$s. Have it use the default.'
 	WHEN 'sparse' THEN 'New IDs are sparse, so a loop that steps from min(id) to max(id) will overflow or never end. '
 		'Page with WHERE id > last ORDER BY id LIMIT n.'
-	WHEN 'mention' THEN '%s mentions %s. No risk was found in it, but check that it does not count or step through IDs.'
+	WHEN 'mention' THEN '%s mentions %s. Read it for code that counts or steps through IDs, which no plan sees.'
 	WHEN 'maybe_ids' THEN 'Columns named like IDs that have no foreign key and stay narrow: %2$s, such as %3$s. '
 		'If one holds these IDs, name it to snowflake_widen().'
 	WHEN 'left_out' THEN 'Columns of ignored tables that seem to hold these IDs and stay narrow: %2$s, such as %3$s. '
 		'If one does, name it to snowflake_widen().'
-	WHEN 'prepared' THEN 'Prepared statements that return a widened column will fail with "cached plan must not change '
-		'result type". Have applications and poolers reconnect afterwards.'
+	WHEN 'named_after_ignored' THEN '%s is named after an ignored table, and so stays narrow. '
+		'If it holds another table''s IDs, name it in the argument columns.'
+	WHEN 'keeps_sequence' THEN '%s is not taken for a key, and stays with its sequence. '
+		'If it is one, name it to snowflake_convert().'
+	WHEN 'prepared' THEN 'Prepared statements that return a widened column will fail, and their parameters stay '
+		'narrow. Have applications and poolers reconnect afterwards.'
 	WHEN 'stale' THEN '%s is not yours to alter, so open connections may keep the narrow types in it. '
 		'Have them reconnect afterwards.'
 	WHEN 'wide_array' THEN '%s becomes a bigint[], which cannot be compared with type %s. '
 		'Have queries cast, as in @> ARRAY[1]::bigint[].'
 	WHEN 'django_model' THEN '%s lies beside django_migrations. With an AutoField, Django finds no row with an ID '
 		'above 2147483647. Make sure that the model has a BigAutoField before converting.'
-	WHEN 'may_overflow' THEN
-		'%s%s is too narrow if a column with no foreign key gets the new IDs: %s. Use bigint there.'
-	WHEN 'refuses_guess' THEN '%s may refuse Snowflake IDs in %s, which has no foreign key. '
-		'Drop or change it if that holds IDs.'
 	WHEN 'disk_space' THEN 'The rewrite needs about %2$s of extra disk space until the commit, and as much for WAL.'
 	WHEN 'copy_space' THEN 'A copy needs up to about %3$s of extra disk space, or all of them %2$s with swap => false. '
 		'That much WAL is written too.'
-	WHEN 'online' THEN 'The statements show the effect, and would lock the tables. '
-		'Online, each table is copied instead, is locked for two moments, and gets a new OID.'
+	WHEN 'online' THEN 'Online, each table is copied, is locked for two moments, and gets a new OID.'
 	WHEN 'in_flight' THEN 'At a swap, a statement that names the table''s row type may fail once, '
 		'and a REPEATABLE READ transaction may miss the last moment''s rows. Pause those that must not.'
 	WHEN 'new_sequence' THEN '%s is an identity''s, and is made anew. A nextval() or currval() of your own on it '
@@ -179,8 +185,8 @@ END $$;
 COMMENT ON FUNCTION templates IS 'the words for a cause as a blocker, a risk and a note, of which two are NULL';
 
 -- A comment dismisses all but blockers.  That on a table only keeps it out of calls for the whole database, and that on
--- another relation covers its columns.
-CREATE FUNCTION finding_lines(findings finding[]) RETURNS SETOF plan_line
+-- another relation covers its columns.  The notes of one cause make one row, which lists their objects.
+CREATE FUNCTION finding_lines(findings finding[], with_remedies boolean DEFAULT false) RETURNS SETOF plan_line
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
@@ -188,15 +194,24 @@ BEGIN
 		SELECT * FROM snowflake_private.dismissed()
 		WHERE (catalog, part) <> ('pg_class'::regclass, 0) OR id NOT IN (SELECT snowflake_private.dismissed_tables())),
 	worded AS (
-		SELECT DISTINCT k.rank, k.kind, o.identity,
-			   format(k.template, VARIADIC (o.noun || ' ' || o.identity) || f.details) AS text
+		SELECT DISTINCT k.rank, k.kind, f.cause, o.identity COLLATE "C" AS identity,
+			   format(k.template, VARIADIC (o.noun || ' ' || o.identity) || f.details) COLLATE "C" AS text,
+			   CASE WHEN with_remedies THEN snowflake_private.remedy(f) END AS remedy
 		FROM unnest(findings) f, snowflake_private.identify(f.catalog, f.id, f.part) o,
 			 unnest('{blocker,risk,note}'::text[], snowflake_private.templates(f.cause))
 				WITH ORDINALITY AS k (kind, template, rank)
 		WHERE k.template IS NOT NULL
 		  AND (k.kind = 'blocker' OR f.id IS NULL
-			   OR (f.catalog, f.id, f.part) NOT IN (TABLE dismissed) AND (f.catalog, f.id, 0) NOT IN (TABLE dismissed)))
-	SELECT kind, identity::text, NULL::text, upper(left(text, 1) COLLATE "C") || substr(text, 2), NULL
-	FROM worded ORDER BY rank, identity COLLATE "C", text COLLATE "C";
+			   OR (f.catalog, f.id, f.part) NOT IN (TABLE dismissed)
+				  AND (f.catalog, f.id, 0) NOT IN (TABLE dismissed))),
+	merged AS (
+		SELECT rank, kind, min(identity) AS identity, (array_agg(text ORDER BY identity))[1] AS text,
+			   (array_agg(DISTINCT identity ORDER BY identity))[2:] AS others, min(remedy) AS remedy
+		FROM worded GROUP BY rank, kind, cause, CASE WHEN kind <> 'note' THEN text END)
+	SELECT kind, CASE WHEN others = '{}' THEN identity END COLLATE "default", NULL::text,
+		   concat(upper(left(text, 1)), substr(text, 2), E' The same goes for:\n' || regexp_replace(
+				nullif(array_to_string(others, ', '), ''), '(.{80,}?,) ', E'\\1\n', 'g')) COLLATE "default",
+		   remedy COLLATE "default"
+	FROM merged ORDER BY rank, identity, text;
 END $$;
 COMMENT ON FUNCTION finding_lines IS 'findings as rows of a plan, each once';

@@ -72,7 +72,8 @@ DECLARE
 BEGIN
 	RETURN QUERY
 	SELECT 'not_online', 'pg_class'::regclass, relation::oid, 0,
-		   ARRAY[snowflake_private.copy_obstacles(relation, array_agg(column_name))]
+		   ARRAY[snowflake_private.copy_obstacles(relation, array_agg(column_name)),
+				 snowflake_private.widening_call(relation, array_agg(column_name), ', online => false'::text)]
 	FROM unnest(holders) GROUP BY relation
 	UNION ALL
 	SELECT 'tied_to_table', catalog, id, 0, NULL FROM unnest(objects)
@@ -81,7 +82,8 @@ BEGIN
 	SELECT * FROM snowflake_private.dependent_findings(objects, '{}'::jsonb, path)
 	WHERE cause NOT IN ('not_restorable', 'refreshed', 'no_refresh')
 	UNION ALL
-	SELECT * FROM snowflake_private.owner_findings(ARRAY(SELECT relation FROM unnest(objects)));
+	SELECT * FROM snowflake_private.owner_findings(ARRAY(
+		SELECT relation FROM unnest(objects) WHERE catalog <> ALL ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[])));
 END $$;
 COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' tables';
 
@@ -115,19 +117,42 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION interim_findings IS 'what would be invalid between two swaps';
 
+-- A column that cannot be read quickly, in full and without running a user's code, may hold any.
+CREATE FUNCTION may_hold_oids(tbl regclass, col name, is_array boolean, tables regclass[]) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = on AS $$
+DECLARE
+	most_rows CONSTANT integer := 1000000;
+	result boolean := true;
+BEGIN
+	IF has_column_privilege(tbl, col, 'SELECT') AND NOT row_security_active(tbl)
+		AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = tbl), 'USAGE')
+		AND tbl NOT IN (SELECT snowflake_private.tables_with_code())
+	THEN
+		EXECUTE format('SELECT count(*) = $2 OR bool_or(%s) FROM (SELECT %I AS stored FROM ONLY %s LIMIT $2) AS part',
+					   CASE WHEN is_array THEN 'stored && $1' ELSE 'stored = ANY ($1)' END, col, tbl)
+		INTO result USING tables, most_rows;
+	END IF;
+	RETURN result IS TRUE;
+END $$;
+COMMENT ON FUNCTION may_hold_oids IS 'whether a column of type regclass may hold one of these tables';
+
 CREATE FUNCTION copy_findings(holders holder[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
+	WITH of_oids AS MATERIALIZED (
+		SELECT attrelid, attnum, attname, atttypid FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+		WHERE c.oid >= 16384 AND c.relkind = 'r' AND atttypid = ANY ('{regclass,regclass[]}'::regtype[])
+		  AND c.relpersistence <> 't' AND NOT snowflake_private.is_work_name(c.relname)
+		  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e')))
 	SELECT 'recomputed', 'pg_class'::regclass, adrelid, adnum::integer, ARRAY[user_code]
 	FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum, attgenerated) = (adrelid, adnum, 's'),
 		 snowflake_private.expression_uses(adbin::text)
 	WHERE adrelid IN (SELECT relation FROM unnest(holders)) AND user_code IS NOT NULL
 	UNION ALL
-	SELECT 'stored_oid', c.tableoid::regclass, c.oid, attnum, NULL FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
-	WHERE c.oid >= 16384 AND c.relkind = 'r' AND atttypid = ANY ('{regclass,regclass[]}'::regtype[])
-	  AND c.relpersistence <> 't' AND NOT snowflake_private.is_work_name(c.relname)
-	  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'))
+	SELECT 'stored_oid', 'pg_class'::regclass, attrelid, attnum, NULL FROM of_oids
+	WHERE snowflake_private.may_hold_oids(attrelid::regclass, attname, atttypid <> 'regclass'::regtype,
+										  ARRAY(SELECT relation FROM unnest(holders)))
 	UNION ALL
 	SELECT 'new_sequence', 'pg_class'::regclass, sequence::oid, 0, NULL
 	FROM unnest(holders), snowflake_private.owned_sequences(relation) WHERE is_identity

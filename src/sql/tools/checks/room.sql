@@ -2,30 +2,34 @@
 
 -- The old files stay until the commit.  Each row grows by about four bytes for a column, and its indexes as much.  A
 -- copy's rows also hold their old places, which have an index.
-CREATE FUNCTION widen_findings(holders holder[], dependents dependent[], is_online boolean) RETURNS SETOF finding
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION disk_findings(change change) RETURNS SETOF finding
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	arrays CONSTANT regtype[] := '{int2[],int4[]}'::regtype[];
+	request CONSTANT snowflake_private.request := change.request;
+	brief_rewrite CONSTANT text := '10 MB';
 BEGIN
 	RETURN QUERY
-	WITH rewritten (id, columns) AS (
-		SELECT relation, count(*) FROM unnest(holders) GROUP BY relation
+	WITH rewritten (id, growth) AS (
+		SELECT relation, 4 * count(*) + 30 * request.is_online::integer
+		FROM unnest(change.holders) WHERE is_narrow GROUP BY relation
 		UNION ALL
-		SELECT relation, 1 FROM unnest(dependents) WHERE is_relation)
-	SELECT CASE WHEN is_online THEN 'copy_space' ELSE 'disk_space' END, NULL::regclass, NULL::oid, NULL::integer,
-		   ARRAY[pg_size_pretty(sum(bytes)), pg_size_pretty(max(bytes))]
-	FROM rewritten JOIN pg_class ON oid = id,
-		 int8(pg_total_relation_size(id) + (4 * columns + 30 * is_online::integer) * greatest(reltuples, 0)) AS bytes
-	WHERE relkind <> 'p' HAVING count(*) > 0
+		SELECT relation, 4 FROM unnest(change.dependents) WHERE is_relation),
+	sized AS MATERIALIZED (
+		SELECT CASE pg_relation_size(id) WHEN 0 THEN 0 ELSE pg_total_relation_size(id) END AS present,
+			   (SELECT int8(growth * greatest(reltuples, 0)) FROM pg_class WHERE oid = id) AS added
+		FROM rewritten)
+	SELECT CASE WHEN request.is_online THEN 'copy_space' ELSE 'disk_space' END,
+		   NULL::regclass, NULL::oid, NULL::integer,
+		   ARRAY[pg_size_pretty(sum(present + added)), pg_size_pretty(max(present + added))]
+	FROM sized WHERE request.task <> 'convert' HAVING count(*) > 0
 	UNION ALL
-	SELECT 'wide_array', 'pg_class'::regclass, relation::oid, column_number::integer, ARRAY[column_type::text]
-	FROM unnest(holders) WHERE NOT is_inherited AND column_type = ANY (arrays)
-	UNION ALL
-	SELECT 'array_code', 'pg_proc'::regclass, routine, 0, ARRAY[snowflake_private.first_of(mentioned)]
-	FROM snowflake_private.mentions(ARRAY(SELECT column_name FROM unnest(holders) WHERE column_type = ANY (arrays)));
+	-- This stops reading sizes once there are enough.
+	SELECT 'long_rewrite', NULL, NULL, NULL, ARRAY[brief_rewrite]
+	WHERE request.task = 'convert' AND EXISTS (
+		SELECT FROM (SELECT sum(present) OVER (ROWS UNBOUNDED PRECEDING) FROM sized) AS running (bytes)
+		WHERE bytes > pg_size_bytes(brief_rewrite));
 END $$;
-COMMENT ON FUNCTION widen_findings IS
-	'the disk space that a widening needs, and the arrays that it changes, with their uses';
+COMMENT ON FUNCTION disk_findings IS 'the disk space that a widening needs, or that a conversion rewrites too much';
 
 -- Every object that is dropped or created stays locked until the commit.  A rewrite makes a second table with its row
 -- types and TOAST table, and a foreign key has four triggers, and is rebuilt once for each end.

@@ -31,3 +31,14 @@ BEGIN
 	FROM fed WHERE identity = '' HAVING count(*) > 0;
 END $$;
 COMMENT ON FUNCTION sequence_findings IS 'the defaults and applications that count on the keys'' sequences';
+
+CREATE FUNCTION kept_sequence_findings(reached jsonb) RETURNS SETOF finding
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT 'keeps_sequence', 'pg_class'::regclass, relation::oid, column_number::integer, NULL::text[]
+	FROM snowflake_private.fed_columns(reached)
+	WHERE source = 'sequence' AND relation NOT IN (SELECT snowflake_private.dismissed_tables())
+	  AND relation NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'));
+END $$;
+COMMENT ON FUNCTION kept_sequence_findings IS 'the columns that a call for the whole database leaves with a sequence';

@@ -11,21 +11,24 @@ CREATE FUNCTION verdict(condition text, tbl regclass, col name, held jsonb, ids 
 	OUT complaint text)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	wide CONSTANT regtype := coalesce((
+		SELECT snowflake_private.wide_type(snowflake_private.base_type(atttypid::regtype)) FROM pg_attribute
+		WHERE (attrelid, attname) = (tbl, col)), 'bigint');
 	unknowns text;
 	id bigint;
 	plan json;
 BEGIN
 	SELECT string_agg(format(', (SELECT NULL::%s) AS %I',
-		CASE WHEN held -> attrelid::text ? attname THEN 'bigint'::regtype
-			 ELSE snowflake_private.base_type(atttypid::regtype) END, attname), '')
+		CASE WHEN held -> attrelid::text ? attname THEN snowflake_private.wide_type(base) ELSE base END, attname), '')
 	INTO unknowns
-	FROM pg_attribute
+	FROM pg_attribute, snowflake_private.base_type(atttypid::regtype) AS base
 	WHERE attrelid = tbl AND NOT attisdropped AND attname <> col AND strpos(condition, quote_ident(attname)) > 0;
 
 	FOREACH id IN ARRAY ids LOOP
 		EXECUTE format(
-			'EXPLAIN (VERBOSE, FORMAT JSON) SELECT (%s) IS NOT FALSE FROM (SELECT %L::bigint AS %I%s) AS trial',
-			condition, id, col, unknowns) INTO plan;
+			'EXPLAIN (VERBOSE, FORMAT JSON) SELECT (%s) IS NOT FALSE FROM (SELECT %L::%s AS %I%s) AS trial',
+			condition, CASE wide WHEN 'bigint'::regtype THEN id::text ELSE ARRAY[id]::text END, wide, col, unknowns)
+		INTO plan;
 		verdict := CASE plan #>> '{0,Plan,Output,0}' WHEN 'true' THEN 'accepts' WHEN 'false' THEN 'refuses'
 													 ELSE 'depends' END;
 		EXIT WHEN verdict <> 'accepts';

@@ -16,8 +16,9 @@ BEGIN
 					format('ALTER COLUMN %I TYPE %s', column_name, snowflake_private.wide_type(column_type)), ', '
 					ORDER BY column_number)),
 			   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock.', relation,
-					  (SELECT pg_size_pretty(sum(pg_relation_size(member)))
-					   FROM snowflake_private.table_tree(relation) AS member))
+					  pg_size_pretty(CASE WHEN relation IN (SELECT inhparent FROM pg_inherits) THEN (
+						SELECT sum(pg_relation_size(member)) FROM snowflake_private.table_tree(relation) AS member)
+						ELSE pg_relation_size(relation) END))
 		FROM holder WHERE is_narrow AND NOT is_inherited GROUP BY relation
 		UNION ALL
 		SELECT 3, true, relation, alter_column || ' SET DEFAULT @extschema@.snowflake_id();',
@@ -37,7 +38,8 @@ BEGIN
 			   format('SELECT pg_catalog.setval(%L, other.last_value) FROM %1$s own, %2$s other '
 					  'WHERE other.is_called AND other.last_value OPERATOR(pg_catalog.>=) own.last_value;', own, other),
 			   NULL
-		FROM holder h, unnest(h.sequences) AS own, unnest(h.sequences) AS other
+		FROM (SELECT * FROM holder s WHERE cardinality(s.sequences) > 1 OFFSET 0) h,
+			 unnest(h.sequences) AS own, unnest(h.sequences) AS other
 		WHERE is_key AND takes_default AND identity = '' AND other <> own AND snowflake_private.may_alter(own)
 		  AND has_sequence_privilege(other, 'SELECT')
 		  AND has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = other), 'USAGE')
@@ -117,3 +119,11 @@ BEGIN
 	FROM snowflake_private.work_schemas() WHERE relation = tbl;
 END $$;
 COMMENT ON FUNCTION work_removal IS 'the statements that remove a table''s unfinished work';
+
+CREATE FUNCTION widening_call(tbl regclass, columns name[], options text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN format('CALL %s.snowflake_widen(tables => ''{}'', columns => ARRAY[%s]%s);', '@extschema@', (
+		SELECT string_agg(quote_literal(format('%s.%I', tbl, col)), ', ') FROM unnest(columns) AS col), options);
+END $$;
+COMMENT ON FUNCTION widening_call IS 'the call that widens these columns of one table';

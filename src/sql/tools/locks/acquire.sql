@@ -54,10 +54,16 @@ COMMENT ON FUNCTION note_miss IS 'remember who holds the locks that did not come
 
 -- A short try costs little if it is in a deadlock, and a long one outlasts longer transactions, so their lengths take
 -- turns.  What was missed goes first, so that the order comes to be the application's, if that has one.
+--
+-- If it has none, the first lock stops some transactions midway, and these keep the later locks.  So some tries are
+-- bursts, which wait only for the first lock, and start over at once.  The transactions that were let go then end at
+-- about the same time, which is the best chance of finding none midway.
 CREATE FUNCTION try_locks(INOUT wait lock_wait)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	patience CONSTANT interval := wait.longest_try / ('{8,4,2,1,16}'::integer[])[wait.tries % 5 + 1];
+	is_burst CONSTANT boolean := wait.tries > 3 AND random() < 0.75;
+	patience CONSTANT interval :=
+		wait.longest_try / CASE WHEN is_burst THEN 1 ELSE ('{8,4,2,1,16}'::integer[])[wait.tries % 5 + 1] END;
 	deadlock_timeout CONSTANT interval := current_setting('deadlock_timeout')::interval;
 	margin CONSTANT interval := least(interval '50ms', deadlock_timeout / 4);
 	locks CONSTANT snowflake_private.lock[] := ARRAY(
@@ -68,28 +74,37 @@ DECLARE
 	-- A transaction looks for a deadlock once, when it has waited for deadlock_timeout, and fails if it is in one.
 	next_check CONSTANT timestamptz := (
 		SELECT min(waitstart) + deadlock_timeout FROM pg_locks WHERE waitstart > began_at - deadlock_timeout - margin);
-	deadline CONSTANT timestamptz := least(began_at + patience, next_check - margin);
+	deadline CONSTANT timestamptz := least(began_at + patience, next_check - margin, greatest(wait.ends_at, began_at));
 	wanted snowflake_private.lock;
 BEGIN
-	IF deadline <= began_at THEN
+	IF next_check - margin <= began_at THEN
 		PERFORM pg_sleep_until(next_check + margin);
 		RETURN;
 	END IF;
 
-	FOR place IN 1 .. cardinality(locks) LOOP
-		wanted := locks[place];
-		PERFORM snowflake_private.set_lock_timeout(deadline - clock_timestamp());
-		PERFORM snowflake_private.run_statements(statements[place:place], wait.search_path);
+	LOOP
+		BEGIN
+			FOR place IN 1 .. cardinality(locks) LOOP
+				wanted := locks[place];
+				PERFORM snowflake_private.set_lock_timeout(
+					CASE WHEN is_burst AND place > 1 THEN interval '0' ELSE deadline - clock_timestamp() END);
+				PERFORM snowflake_private.run_statements(statements[place:place], wait.search_path);
+			END LOOP;
+
+			-- This is for the locks that the DDL takes by itself.
+			PERFORM snowflake_private.set_lock_timeout(greatest(
+				least(began_at + wait.longest_try, next_check - margin) - clock_timestamp(), wait.longest_try / 2));
+			wait.is_granted := true;
+			RETURN;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected OR undefined_table THEN
+			EXIT WHEN NOT is_burst OR clock_timestamp() >= deadline;
+		END;
 	END LOOP;
 
-	-- This is for the locks that the DDL takes by itself.
-	PERFORM snowflake_private.set_lock_timeout(
-		greatest(least(began_at + wait.longest_try, next_check - margin) - clock_timestamp(), wait.longest_try / 2));
-	wait.is_granted := true;
-EXCEPTION WHEN lock_not_available OR deadlock_detected OR undefined_table THEN
 	wait.tries := wait.tries + 1;
 	wait.missed := wanted.relation || array_remove(wait.missed, wanted.relation);
-	wait := snowflake_private.note_miss(wait, ARRAY[wanted], (clock_timestamp() - began_at) * 2 * random());
+	wait := snowflake_private.note_miss(wait, ARRAY[wanted],
+		(clock_timestamp() - began_at) * random() * CASE WHEN is_burst THEN 0.1 ELSE 2 END);
 END $$;
 COMMENT ON FUNCTION try_locks IS 'take all the locks under one deadline, or none';
 

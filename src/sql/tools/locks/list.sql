@@ -5,10 +5,11 @@ CREATE FUNCTION lock_list(relations regclass[], mode text) RETURNS lock[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN ARRAY(
-		SELECT (member, mode)::snowflake_private.lock
-		FROM unnest(relations) WITH ORDINALITY AS given (root, place),
-			 snowflake_private.table_tree(root) WITH ORDINALITY AS tree (member, depth)
-		GROUP BY member ORDER BY min(ARRAY[place, depth]));
+		SELECT (coalesce(member, root), mode)::snowflake_private.lock
+		FROM unnest(array_remove(relations, NULL)) WITH ORDINALITY AS given (root, place)
+			 LEFT JOIN snowflake_private.table_tree(CASE WHEN root IN (SELECT inhparent FROM pg_inherits) THEN root END)
+				WITH ORDINALITY AS tree (member, depth) ON true
+		GROUP BY coalesce(member, root) ORDER BY min(ARRAY[place, depth]));
 END $$;
 COMMENT ON FUNCTION lock_list IS 'locks on these relations and all their children, in this order';
 

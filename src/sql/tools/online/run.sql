@@ -1,8 +1,9 @@
--- An online widening, or its abort, as a series of steps, each in a transaction of its own.
+-- An online widening, an adoption or an abort, as a series of steps, each in a transaction of its own.
 --
 -- A step looks at the database to see what comes next, so the same call goes on after any interruption, and two calls
 -- at once share the work.  The tables are taken one at a time (table.sql), and then planned for again, until none is
--- narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.
+-- narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.  An adoption
+-- then converts the keys (convert.sql).
 
 CREATE FUNCTION plan_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -23,6 +24,9 @@ BEGIN
 	run.queue := snowflake_private.in_swap_order(change.holders);
 	run.needs_plan := run.swap AND cardinality(run.queue) > 0;
 	run.sequences := CASE WHEN run.swap THEN change.sequences END;
+	run.keys := ARRAY(SELECT h FROM unnest(change.holders) h
+					  WHERE takes_default AND NOT run.needs_plan ORDER BY family::text COLLATE "C");
+	run.versions := CASE WHEN cardinality(run.keys) > 0 THEN change.versions END;
 END $$;
 COMMENT ON FUNCTION plan_step IS 'find what is left to widen, or refuse the call';
 
@@ -80,6 +84,8 @@ BEGIN
 			ERRCODE = 'disk_full',
 			DETAIL = 'The copy that did not fit was removed, to leave room for the application.',
 			HINT = 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.';
+	ELSIF cardinality(run.keys) > 0 THEN
+		run := snowflake_private.convert_step(run);
 	ELSE
 		run.is_done := true;
 		IF is_abort AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
@@ -166,10 +172,11 @@ BEGIN
 	EXECUTE 'DO ''BEGIN COMMIT; END''';
 EXCEPTION WHEN invalid_transaction_termination THEN
 	IF SQLERRM = complaint THEN
-		RAISE 'an online widening, or its abort, cannot run inside a transaction block' USING
+		RAISE 'this call cannot run inside a transaction block' USING
 			ERRCODE = 'active_sql_transaction',
 			DETAIL = 'It commits as it goes.',
-			HINT = 'Send the CALL by itself, with autocommit on. Or pass online => false, which locks the tables.';
+			HINT = 'Send the CALL by itself, with autocommit on. '
+				   'Only snowflake_widen() with online => false, which locks the tables, can be part of a transaction.';
 	END IF;
 END $$;
 COMMENT ON FUNCTION check_own_transaction IS 'refuse a caller that cannot commit, by the answer to its COMMIT';

@@ -24,13 +24,14 @@ DECLARE
 BEGIN
 	RETURN ARRAY(
 		WITH RECURSIVE above (id, height) AS (
-			SELECT relation::oid, is_key::integer FROM unnest(holders)
+			SELECT relation::oid, is_key::integer FROM unnest(holders) WHERE is_narrow
 			UNION
 			SELECT parent, height + 1
 			FROM above,
 				 unnest(ARRAY(SELECT confrelid FROM pg_constraint WHERE (conrelid, contype) = (id, 'f'))) AS parent
 			WHERE parent <> id AND height < greatest_height)
 		SELECT h FROM unnest(holders) h JOIN (SELECT id, max(height) FROM above GROUP BY id) AS highest ON id = relation
+		WHERE is_narrow
 		ORDER BY highest.max, id DESC, column_number);
 END $$;
 COMMENT ON FUNCTION in_swap_order IS 'the columns to widen, by the order of their tables';
@@ -41,7 +42,6 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	tables regclass[] := request.tables;
 	names name[];
-	held jsonb;
 BEGIN
 	change.request := request;
 	IF request.task = 'revert' THEN
@@ -60,15 +60,16 @@ BEGIN
 	END IF;
 	change.reached := ARRAY(SELECT snowflake_private.holders(tables, names, true, request.task <> 'widen'));
 
-	held := snowflake_private.holder_map(change.reached);
-	change.loose := ARRAY(SELECT snowflake_private.loose_columns(change.reached, held, request.tables IS NULL));
+	change.reached_map := snowflake_private.holder_map(change.reached);
+	change.loose := ARRAY(
+		SELECT snowflake_private.loose_columns(change.reached, change.reached_map, request.tables IS NULL));
 	SELECT array_agg(relation), array_agg(column_name) INTO tables, names
-	FROM (SELECT relation, column_name FROM unnest(change.loose) WHERE can_widen OR NOT is_narrow
+	FROM (SELECT relation, column_name FROM unnest(change.loose) WHERE holds_ids AND (can_widen OR NOT is_narrow)
 		  UNION ALL
 		  SELECT c.* FROM unnest(request.columns) AS given, snowflake_private.named_column(given, request.path) c) AS c;
 	change.further := ARRAY(
 		SELECT h FROM snowflake_private.holders(tables, names, false, false) h
-		WHERE (held -> relation::oid::text ? column_name) IS NOT TRUE);
+		WHERE (change.reached_map -> relation::oid::text ? column_name) IS NOT TRUE);
 
 	-- A conversion leaves loose columns to a widening, and the sequences of keys that it has converted before.
 	change.holders := CASE request.task WHEN 'convert' THEN ARRAY(SELECT h FROM unnest(change.reached) h WHERE is_due)

@@ -46,19 +46,40 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION key_name IS 'the column that a call takes for a table''s key';
 
+-- A unique column that is neither named like a key nor referenced, such as a ticket's number, is no key.
+CREATE FUNCTION unique_key(tbl regclass) RETURNS name
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		WITH candidate AS (
+			SELECT attname, attnum, CASE
+				WHEN (snowflake_private.source(tbl, attname)).source = 'other' THEN NULL
+				WHEN lower(attname) = 'id' THEN 1
+				WHEN snowflake_private.stem((SELECT relname::text FROM pg_class WHERE oid = tbl))
+					 IN (SELECT snowflake_private.referents(attname, false)) THEN 2
+				WHEN EXISTS (SELECT FROM pg_depend JOIN pg_constraint k ON (k.tableoid, k.oid) = (classid, objid)
+							 WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, tbl, attnum)
+							   AND confrelid = tbl AND attnum = ANY (confkey)) THEN 3 END AS rank
+			FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
+			WHERE indrelid = tbl AND indisunique AND indnkeyatts = 1 AND indpred IS NULL
+			  AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, contype) = (tbl, 'p')))
+		SELECT attname FROM candidate WHERE rank IS NOT NULL ORDER BY rank, attnum LIMIT 1);
+END $$;
+COMMENT ON FUNCTION unique_key IS 'the column with generated IDs that stands for a missing primary key';
+
 -- A primary key may have more columns than the one that counts, as it must in a table that is partitioned by another.
 CREATE FUNCTION counting_column(tbl regclass) RETURNS name
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	key_columns CONSTANT smallint[] := (SELECT conkey FROM pg_constraint WHERE (conrelid, contype) = (tbl, 'p'));
 BEGIN
-	RETURN (
+	RETURN coalesce(snowflake_private.unique_key(tbl), (
 		SELECT min(a.attname)
 		FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
 		WHERE a.attrelid = tbl AND c.relkind IN ('r', 'p') AND (a.atthasdef OR a.attidentity <> '')
 		  AND (a.attnum = ANY (key_columns)) IS NOT FALSE
 		  AND (snowflake_private.source(tbl, a.attname)).source <> 'other'
-		HAVING count(*) = 1);
+		HAVING count(*) = 1));
 END $$;
 COMMENT ON FUNCTION counting_column IS
 	'the one column of a primary key, or of a table with none, that gets generated IDs';
@@ -66,7 +87,7 @@ COMMENT ON FUNCTION counting_column IS
 CREATE FUNCTION database_keys(OUT relations regclass[], OUT keys name[])
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	-- The integer primary keys, outside extensions, that a sequence feeds, and the generator's keys in any table.
+	-- The integer keys, outside extensions, that a sequence feeds, and the generator's keys in any table.
 	WITH RECURSIVE left_out AS MATERIALIZED (SELECT snowflake_private.dismissed_tables()),
 	primary_key AS MATERIALIZED (
 		SELECT conrelid, conkey FROM pg_constraint
@@ -78,13 +99,19 @@ BEGIN
 		WHERE d.refclassid = 'pg_proc'::regclass AND d.refobjid = ANY (snowflake_private.generators())
 		  AND CASE WHEN e.adrelid NOT IN (SELECT conrelid FROM primary_key)
 				   THEN snowflake_private.counting_column(e.adrelid::regclass)
-						= (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (e.adrelid, e.adnum)) END),
+						= (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (e.adrelid, e.adnum)) END
+		UNION
+		SELECT c.oid, ARRAY[attnum]
+		FROM (SELECT oid, snowflake_private.unique_key(oid::regclass) AS name FROM pg_class
+			  WHERE oid >= 16384 AND relkind IN ('r', 'p') AND relhasindex
+				AND oid NOT IN (SELECT conrelid FROM primary_key) OFFSET 0) c
+			 JOIN pg_attribute ON (attrelid, attname) = (c.oid, c.name)),
 	keyed AS MATERIALIZED (
 		SELECT c.oid::regclass AS tbl, CASE cardinality(k.conkey)
 			WHEN 1 THEN (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (c.oid, k.conkey[1]))
 			ELSE snowflake_private.counting_column(c.oid::regclass) END AS col
 		FROM (TABLE primary_key UNION ALL TABLE other_key) k JOIN pg_class c ON c.oid = k.conrelid
-		WHERE c.relnamespace <> 'pg_catalog'::regnamespace AND NOT pg_is_other_temp_schema(c.relnamespace)
+		WHERE c.relnamespace <> 'pg_catalog'::regnamespace AND c.relpersistence <> 't'
 		  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'))
 		  AND c.oid NOT IN (TABLE left_out)),
 	-- An inherited key is converted in the table that it comes from.

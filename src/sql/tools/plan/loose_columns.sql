@@ -35,7 +35,9 @@ RETURNS TABLE (relation regclass, column_number smallint, column_name name, home
 			   is_narrow boolean, can_widen boolean, is_array boolean, ends_in_id boolean)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	wide CONSTANT regtype[] := '{int8,int8[]}'::regtype[];
+	wide CONSTANT regtype[] := '{int8,int8[]}'::regtype[] || ARRAY(
+		SELECT oid::regtype FROM pg_type
+		WHERE oid >= 16384 AND typtype = 'd' AND snowflake_private.base_type(oid::regtype) = 'bigint'::regtype);
 BEGIN
 	RETURN QUERY
 	WITH candidate AS MATERIALIZED (
@@ -104,26 +106,36 @@ CREATE FUNCTION loose_columns(holders holder[], held jsonb, is_whole boolean) RE
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	left_out CONSTANT oid[] := ARRAY(SELECT snowflake_private.dismissed_tables() WHERE is_whole);
-	meanings CONSTANT jsonb := snowflake_private.name_meanings(holders, left_out);
 	keys CONSTANT jsonb := (
 		SELECT jsonb_object_agg(relation::oid, format('%s.%I', relation, column_name))
 		FROM unnest(holders) WHERE is_key);
+	by_name CONSTANT jsonb := (
+		SELECT jsonb_object_agg(column_name, label)
+		FROM (SELECT column_name, format('%s.%I', min(relation::oid)::regclass, column_name) AS label
+			  FROM unnest(holders) WHERE is_whole AND NOT is_inherited GROUP BY column_name) AS named);
+	suspicions CONSTANT text[] := '{lookalike, polymorphic, same_name, named_like_id}'::text[];
 BEGIN
 	RETURN QUERY
 	WITH unfed AS MATERIALIZED (
 		SELECT *, format('%s.%s.%s', home, is_array, column_name) AS entry
 		FROM snowflake_private.unfed_columns(held) WHERE keys IS NOT NULL),
+	known (meanings) AS MATERIALIZED (SELECT snowflake_private.name_meanings(holders, left_out)),
 	-- A converted table of that very name is better evidence than another column of that name.
 	named AS MATERIALIZED (
 		SELECT jsonb_object_agg(entry, (
 			SELECT meaning
 			FROM snowflake_private.referents(column_name, is_array) WITH ORDINALITY AS r (stem, place),
-				 coalesce(meanings -> (home || '.' || stem), meanings -> stem) AS meaning
+				 coalesce((TABLE known) -> (home || '.' || stem), (TABLE known) -> stem) AS meaning
 			WHERE meaning IS NOT NULL ORDER BY place = 2 AND meaning NOT IN ('null', '""') DESC, place LIMIT 1))
 		FROM (SELECT DISTINCT entry, column_name, is_array, home FROM unfed) AS names),
 	clued AS MATERIALIZED (
 		SELECT *, (TABLE named) ->> entry AS namesake,
 			   CASE WHEN column_name ~* '^parent_?ids?$' THEN keys ->> relation::oid::text END AS own_key,
+			   -- A table's whole primary key holds IDs of its own, and a foreign table's could be one.
+			   CASE WHEN by_name ? column_name THEN (
+					SELECT by_name ->> column_name FROM pg_class
+					WHERE oid = relation AND relkind <> 'f' AND ARRAY[column_number] IS DISTINCT FROM (
+						SELECT conkey FROM pg_constraint WHERE (conrelid, contype) = (relation, 'p'))) END AS twin,
 			   -- A polymorphic reference has a neighbour that says which table it means.
 			   CASE WHEN column_name ~ '(_id|Id)$' THEN (
 					SELECT min(quote_ident(a.attname)) FROM pg_attribute a
@@ -133,16 +145,18 @@ BEGIN
 							  AND a.attname IN ('content_type_id', 'table_name'))) END AS neighbour
 		FROM unfed),
 	judged AS (
-		SELECT *, CASE WHEN relation = ANY (left_out) THEN CASE WHEN namesake <> '' THEN 'left_out' END
+		SELECT *, CASE WHEN relation = ANY (left_out)
+							THEN CASE WHEN namesake <> '' OR twin IS NOT NULL THEN 'left_out' END
 					   WHEN namesake <> '' THEN 'lookalike'
 					   WHEN neighbour IS NOT NULL THEN 'polymorphic'
 					   WHEN own_key IS NOT NULL THEN 'lookalike'
+					   WHEN twin IS NOT NULL THEN 'same_name'
+					   WHEN namesake = '' THEN 'named_after_ignored'
 					   WHEN ends_in_id AND namesake IS NULL
 							THEN CASE WHEN is_whole THEN 'named_like_id' ELSE 'maybe_ids' END END AS cause
 		FROM clued)
-	SELECT relation, column_number, column_name, type_name, is_narrow,
-		   can_widen AND cause NOT IN ('left_out', 'maybe_ids'), cause,
-		   coalesce(nullif(namesake, ''), neighbour, own_key)
-	FROM judged WHERE cause IS NOT NULL AND (is_narrow OR cause NOT IN ('left_out', 'maybe_ids'));
+	SELECT relation, column_number, column_name, type_name, is_narrow, cause = ANY (suspicions), can_widen, cause,
+		   coalesce(nullif(namesake, ''), neighbour, own_key, twin)
+	FROM judged WHERE cause IS NOT NULL;
 END $$;
 COMMENT ON FUNCTION loose_columns IS 'the columns whose names say that they hold IDs';

@@ -37,7 +37,6 @@ BEGIN
 			   ::snowflake_private.plan_line
 		FROM snowflake_private.work_schemas() w, snowflake_private.work_removal(w.relation) AS removal
 		WHERE w.relation IN (SELECT relation FROM unnest(change.holders) WHERE is_narrow)
-		  AND NOT (change.request).is_online
 		UNION ALL
 		SELECT snowflake_private.table_lines(change.holders, change.sequences))));
 END $$;

@@ -19,7 +19,7 @@ BEGIN
 			  AND (a.attname = s.name OR strpos(pg_get_viewdef(r.ev_class), format('%I AS %I', s.name, a.attname)) > 0)
 			OFFSET 0) AS output)
 	SELECT relation::regclass, number, name, 'bigint'::regtype, NULL, false, false, false, false, false, NULL::"char",
-		   NULL::regclass[], NULL
+		   NULL::regclass[], NULL, NULL::regclass
 	FROM shown WHERE is_view;
 END $$;
 COMMENT ON FUNCTION view_holders IS 'the columns of views that show these columns';
@@ -32,17 +32,18 @@ BEGIN
 			'label', format('%s.%I', relation, column_name), 'is_sequence', id <> relation, 'word', word)
 			ORDER BY is_key), '{}')
 		FROM unnest(holders), snowflake_private.word(column_name::text) AS word, unnest(relation || sequences) AS id
-		WHERE takes_default);
+		WHERE takes_default OR is_key);
 END $$;
 COMMENT ON FUNCTION key_map IS 'the keys, by the OIDs of their tables and of their sequences';
 
--- If there are names, only the routines that mention one of them are read.
-CREATE FUNCTION code_findings(holders holder[], converts boolean, names name[]) RETURNS SETOF finding
+CREATE FUNCTION code_findings(holders holder[], converts boolean) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	keys CONSTANT jsonb := snowflake_private.key_map(holders);
+	keys CONSTANT jsonb := CASE WHEN converts THEN snowflake_private.key_map(holders) ELSE '{}' END;
 	held CONSTANT jsonb :=
 		snowflake_private.holder_map(holders || ARRAY(SELECT snowflake_private.view_holders(holders)));
+	-- PostgreSQL prints some constants with a cast, through which no ID passes.
+	typed_constant CONSTANT text := $re$('[-{},0-9]+'|NULL|(?<!\w)\(\d+\))::(integer|smallint)\M(\[\])?$re$;
 BEGIN
 	-- Users' functions and procedures, with the holders' triggers that run them.  A function goes with its triggers
 	-- when all of those are dismissed.
@@ -57,13 +58,12 @@ BEGIN
 	by_function AS (SELECT jsonb_object_agg(tgfoid, jsonb_build_array(relations::text, labels)) FROM firing),
 	routine AS MATERIALIZED (
 		SELECT *, (TABLE by_function) -> id::text AS fired FROM snowflake_private.user_routines()
-		WHERE id NOT IN (SELECT tgfoid FROM trigger GROUP BY tgfoid HAVING NOT bool_or(counts))
-		  AND (names = '{}' OR id IN (SELECT m.routine FROM snowflake_private.mentions(names) m)))
+		WHERE id NOT IN (SELECT tgfoid FROM trigger GROUP BY tgfoid HAVING NOT bool_or(counts)))
 	SELECT cause, 'pg_proc'::regclass, id, 0, ARRAY[' (run by trigger ' || (fired ->> 1) || ')'] || details
 	FROM routine, snowflake_private.code_risks(code, id, home, coalesce(fired ->> 0, '{}')::oid[], held, keys,
 											   converts);
 
-	-- The views, rules, policies and defaults that have to do with the holders.
+	-- The views, rules, policies, CHECKs and defaults that have to do with the holders.
 	RETURN QUERY
 	WITH used AS (
 		SELECT DISTINCT classid, objid FROM pg_depend
@@ -75,16 +75,28 @@ BEGIN
 			   CASE WHEN d.is_relation THEN '{}' ELSE ARRAY[d.relation::oid] END
 		FROM used, snowflake_private.dependent_at(classid::regclass, objid) d
 		UNION ALL
-		-- A table that only shares the sequence goes on counting, but a view inserts into the converted one.  With no
-		-- table named, pg_get_expr waits for no lock, and reads any default but a generated column's.
-		SELECT 'pg_class'::regclass, adrelid, adnum::integer, pg_get_expr(adbin, adrelid), ARRAY[adrelid]
-		FROM pg_attrdef
-		WHERE CASE WHEN (SELECT attgenerated <> '' FROM pg_attribute WHERE (attrelid, attnum) = (adrelid, adnum))
-				   THEN held ? adrelid::text
+		SELECT tableoid::regclass, oid, 0, pg_get_expr(conbin, conrelid), ARRAY[conrelid] FROM pg_constraint
+		WHERE CASE WHEN (contype, coninhcount) = ('c', 0) AND cardinality(conkey) > 1 AND held ? conrelid::text
+				   THEN pg_get_expr(conbin, conrelid) ~ '[)]::(integer|smallint)' END
+		UNION ALL
+		-- A default is read as an assignment to its column.  A table that only shares the sequence goes on counting,
+		-- but a view inserts into the converted one.  With no table named, pg_get_expr waits for no lock, and reads any
+		-- default but a generated column's.
+		SELECT 'pg_class'::regclass, adrelid, adnum::integer,
+			   concat(CASE WHEN is_held THEN quote_ident(attname) || ' = ' END, pg_get_expr(adbin, adrelid)),
+			   ARRAY[adrelid]
+		FROM pg_attrdef, LATERAL (
+			SELECT attname, attgenerated <> '' AS is_generated, held -> adrelid::text ? attname AS is_held
+			FROM pg_attribute WHERE (attrelid, attnum) = (adrelid, adnum) LIMIT 1) AS own
+		WHERE CASE WHEN is_generated THEN held ? adrelid::text
+				   WHEN is_held AND keys -> adrelid::text ->> 'word' = snowflake_private.word(attname::text) THEN false
 				   ELSE pg_get_expr(adbin, 0) ~ $re$\m(currval|lastval)\($re$
+						OR is_held AND pg_get_expr(adbin, 0) ~ '^(?!nextval).*[(]'
 						OR held ? adrelid::text AND (SELECT relkind = 'v' FROM pg_class WHERE oid = adrelid) END)
-	SELECT cause, catalog, id, part, ARRAY[''] || details
-	FROM stored, snowflake_private.code_risks(code, 0::oid, 0::oid, tables, held, keys, converts);
+	SELECT cause, catalog, id, part,
+		   ARRAY[CASE WHEN part > 0 AND cause = 'overflow' THEN ' (in its expression)' ELSE '' END] || details
+	FROM stored, snowflake_private.code_risks(
+		regexp_replace(code, typed_constant, '0', 'g'), 0::oid, 0::oid, tables, held, keys, converts);
 END $$;
 COMMENT ON FUNCTION code_findings IS 'the code that would go wrong with the new IDs, or with the wider type alone';
 

@@ -1,0 +1,67 @@
+-- The SQL that mends a finding, where that can be written.
+
+-- Strings and quoted names are matched only to be passed over.  A cast from bits would give another value.  The result
+-- is NULL if it is not valid, as where the cast serves a function that takes an integer.
+CREATE FUNCTION with_wide_casts(expression text, tbl regclass) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	token CONSTANT text := $re$'[^']*'|"[^"]*"|bit\(\d+\)\)::\w+|(\)::(?:integer|smallint)\M)|\w+|.$re$;
+	result CONSTANT text := (
+		SELECT string_agg(CASE WHEN m[2] IS NULL THEN m[1] ELSE ')::bigint' END, '')
+		FROM regexp_matches(snowflake_private.as_written(expression), '(' || token || ')', 'g') m);
+BEGIN
+	RETURN CASE WHEN snowflake_private.parse_error(format('SELECT %s FROM %s', result, tbl),
+												   '{}'::regclass[], '{}'::jsonb, false) IS NULL THEN result END;
+END $$;
+COMMENT ON FUNCTION with_wide_casts IS 'a table''s printed expression, with bigint in place of each narrow cast';
+
+-- Another role's definition may hold a secret, and the caller may be an API's guest.
+CREATE FUNCTION cast_remedy(finding finding) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		WITH stored (tbl, head, clause, tree) AS (
+			SELECT polrelid::regclass, format('ALTER POLICY %I ON %s', polname, polrelid::regclass), clause, tree
+			FROM pg_policy,
+				 LATERAL (VALUES (' USING (%s)', polqual), (' WITH CHECK (%s)', polwithcheck)) e (clause, tree)
+			WHERE (tableoid, oid) = (finding.catalog, finding.id) AND tree IS NOT NULL
+			UNION ALL
+			SELECT adrelid::regclass, format('ALTER TABLE ONLY %s ALTER COLUMN %I', adrelid::regclass, attname),
+				   ' SET DEFAULT %s', adbin
+			FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+			WHERE (finding.catalog, adrelid, adnum) = ('pg_class'::regclass, finding.id, finding.part)
+			  AND attgenerated = '')
+		SELECT head || string_agg(format(clause, mended), '' ORDER BY clause) || ';'
+		FROM stored, snowflake_private.with_wide_casts(pg_get_expr(tree, tbl), tbl) AS mended
+		WHERE snowflake_private.may_alter(tbl)
+		GROUP BY head HAVING count(mended) = count(*) AND bool_or(mended ~ '[)]::bigint'));
+END $$;
+COMMENT ON FUNCTION cast_remedy IS 'the statement that widens the casts of a policy or a default';
+
+-- Neither change rewrites the table.
+CREATE FUNCTION type_remedy(finding finding) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		SELECT format('ALTER TABLE %s ALTER COLUMN %I TYPE %s(19);', attrelid::regclass, attname, atttypid::regtype)
+		FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+		WHERE (attrelid, attnum) = (finding.id, finding.part) AND c.relkind IN ('r', 'p') AND attcollation IN (0, 100)
+		  AND (atttypid = 'varchar'::regtype OR finding.details[1] LIKE 'numeric(%,0)')
+		  AND NOT EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, refobjsubid, deptype)
+													= ('pg_class'::regclass, attrelid, attnum, 'n')));
+END $$;
+COMMENT ON FUNCTION type_remedy IS 'the statement that gives a string or a numeric 19 digits, if nothing is in the way';
+
+CREATE FUNCTION remedy(finding finding) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN CASE
+		WHEN finding.cause = 'overflow' AND finding.details[2] LIKE '% a cast to %'
+			THEN snowflake_private.cast_remedy(finding)
+		WHEN finding.cause IN ('lookalike', 'polymorphic', 'same_name', 'named_like_id')
+			THEN snowflake_private.type_remedy(finding)
+		WHEN finding.cause IN ('not_online', 'partman_table') THEN finding.details[2]
+		WHEN finding.cause = 'no_execute' THEN
+			format('GRANT EXECUTE ON FUNCTION %s.snowflake_id() TO %s;', '@extschema@', finding.details[1]) END;
+END $$;
+COMMENT ON FUNCTION remedy IS 'SQL that mends a finding, or NULL';
