@@ -99,6 +99,31 @@ FROM pg_proc WHERE proname = 'late'
 SQL
 }
 
+$node->sql("$tables; CREATE VIEW newest AS SELECT max(id) FROM orders");
+like(answer($migration, "BEGIN ISOLATION LEVEL REPEATABLE READ; $convert; ROLLBACK"), qr/55000.*could be undone.*READ COMMITTED/s,
+	'under a snapshot that would hide such a change, no object is made again');
+
+# Reading the view locks the orders, and then waits for the items.
+for my $call ($convert, "SELECT count(*) > 0 FROM snowflake_adopt_plan('{orders}')", "CALL snowflake_adopt('{orders}'); SELECT true")
+{
+	$node->sql("$tables; CREATE VIEW pairs AS SELECT id FROM orders, items");
+	answer($application, 'BEGIN; TRUNCATE items');
+	begin_query($migration, $call);
+	$node->await_waiters(1, 'Lock');
+	is(answer($application, "SET LOCAL lock_timeout = '5s'; LOCK orders; COMMIT") . answer($migration), 't', "planning gives way too: $call");
+}
+my $application_pid = answer($application, 'BEGIN; LOCK orders, rest; ALTER SEQUENCE orders_id_seq RESTART; SELECT pg_backend_pid()');
+like(answer($migration, "SET lock_timeout = '300ms'; $_; RESET lock_timeout"), qr/55P03: could not lock.*process $application_pid[.]/s, "and names the process: $_")
+  for "SELECT snowflake_convert_tables_plan()", $today;
+is($node->sql("SELECT source, bytes FROM snowflake_keys() WHERE relation = 'orders'::regclass"), 'snowflake|', 'snowflake_keys does not wait');
+answer($application, 'COMMIT');
+
+$node->sql("$tables; CREATE TABLE gone (id serial PRIMARY KEY)");
+answer($application, 'BEGIN; DROP TABLE gone');
+begin_query($migration, "SELECT count(*) FROM snowflake_adopt_plan() WHERE object ~ 'gone'");
+$node->await_waiters(1, 'Lock');
+is(answer($application, 'COMMIT') . answer($migration), 0, 'a table that is dropped meanwhile is left out');
+
 # The owner may reference the users, but not lock them, as with a table of the host's.
 $node->sql(<<'SQL');
 CREATE ROLE owner;

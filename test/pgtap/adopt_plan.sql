@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(62);
+SELECT plan(70);
 SET LOCAL client_min_messages = error;
 
 CREATE TABLE tenants (id serial PRIMARY KEY);
@@ -83,7 +83,16 @@ FROM (VALUES
 	('CREATE TABLE t (user_ids integer[] CONSTRAINT c CHECK (1000000 > ALL (user_ids)))', 'Constraint c on app.t may refuse'),
 	('CREATE DOMAIN small AS bigint CONSTRAINT c CHECK (VALUE < 1000); CREATE TABLE t (user_id small)', 'Domain constraint c on app.small may refuse'),
 	('CREATE TABLE t (user_id bigint) PARTITION BY RANGE (user_id); CREATE TABLE p PARTITION OF t FOR VALUES FROM (0) TO (1000)',
-	 'Column app.t.user_id may refuse'),
+	 'Column app.t.user_id .*has no partition'),
+	($$CREATE DOMAIN own AS bigint DEFAULT current_setting('app.user')::integer; CREATE TABLE t (n own REFERENCES users)$$,
+	 'Column app.t.n .*a cast to integer'),
+	('CREATE VIEW v AS SELECT id::bigint AS n FROM users; CREATE FUNCTION f() RETURNS integer LANGUAGE sql AS ''SELECT n FROM v''',
+	 'Function app.f\(\) .*app.v.n meets its result'),
+	('CREATE TABLE a (user_id integer UNIQUE); CREATE TABLE b (k integer UNIQUE); CREATE TABLE t (n integer REFERENCES a (user_id) REFERENCES b (k))',
+	 'Column app.t.n .*also references app.b.k'),
+	('CREATE TABLE t (user_id varchar(9)) PARTITION BY HASH (user_id)', 'Column app.t.user_id .*Change its type'),
+	('CREATE TABLE t (user_id varchar(9)); CREATE INDEX ON t (lower(user_id))', 'Column app.t.user_id .*Change its type'),
+	('CREATE TABLE t (user_id varchar(9)); CREATE TABLE u (kept t)', 'Column app.t.user_id .*Change its type'),
 	('CREATE TABLE t (author_id bigint); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS ''DECLARE n integer := NEW.author_id; BEGIN END''; '
 	 'CREATE TRIGGER x AFTER INSERT ON t EXECUTE FUNCTION f()', 'Function app.f\(\) .*app.t.author_id meets n')
 ) AS cases (setup, expected), try_plan(setup);
@@ -103,9 +112,12 @@ FROM (VALUES
 	('CREATE TABLE logs (create_uid integer)', 'INSERT INTO logs VALUES (snowflake_id())'),
 	('CREATE TABLE history (id integer, entry uuid PRIMARY KEY)', 'INSERT INTO history VALUES (snowflake_id(), gen_random_uuid())'),
 	('CREATE TABLE history (id integer, version integer, PRIMARY KEY (id, version))', 'INSERT INTO history VALUES (snowflake_id(), 1)'),
+	('CREATE TABLE t (user_id serial)', 'INSERT INTO t VALUES (snowflake_id())'),
 	('CREATE TABLE a (user_id bigint UNIQUE); CREATE TABLE b (n integer REFERENCES a (user_id))',
 	 'INSERT INTO a VALUES (snowflake_id()); INSERT INTO b TABLE a')
 ) AS cases (setup, afterwards), try_plan(setup, afterwards => afterwards);
+SELECT matches(lines, 'app.history.id', 'so does a copy of a key, with its default')
+FROM try_plan('CREATE TABLE history (LIKE users INCLUDING DEFAULTS)', 'statement');
 SELECT doesnt_match(lines, 'codes', 'but not a whole primary key') FROM try_plan('CREATE TABLE codes (id integer PRIMARY KEY)', '.');
 CREATE TABLE logs (create_uid integer);
 SELECT matches(message, '^Column app.logs.create_uid \(integer\) has the name of app.posts.create_uid', 'for a conversion alone it is a risk')

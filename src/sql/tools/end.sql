@@ -6,7 +6,7 @@ DO $$
 DECLARE
 	helper text;
 BEGIN
-	FOREACH helper IN ARRAY '{plan, prepare_rewrite, catalog_versions, step, key_usage}'::text[] LOOP
+	FOREACH helper IN ARRAY '{plan_lines, prepare_rewrite, catalog_versions, step, key_usage}'::text[] LOOP
 		EXECUTE format($sql$ALTER FUNCTION snowflake_private.%I
 			SET datestyle = 'ISO' SET intervalstyle = 'postgres' SET extra_float_digits = 1 SET array_nulls = on
 			SET standard_conforming_strings = on SET quote_all_identifiers = off SET transform_null_equals = off

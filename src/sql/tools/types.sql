@@ -125,16 +125,16 @@ CREATE TYPE lock_wait AS (
 	time_limit interval,
 	ends_at timestamptz,
 
+	-- Whether the locks are granted is NULL until they have been asked for.
 	locks lock[],
 	is_granted boolean,
 	tries integer,
 
 	-- The relations that were missed, the latest first.  Then the locks that the last try failed at, and the
-	-- transactions that still hold them, with their processes.
+	-- transactions that still hold them.
 	missed regclass[],
 	contested lock[],
-	holders text[],
-	processes integer[]);
+	holders text[]);
 
 -- What an online widening or an adoption knows between its transactions, as online/run.sql describes.  All that a
 -- later call needs is in the database instead.

@@ -4,7 +4,7 @@
 -- made or restarted has no last value, but a position.  An unlogged one cannot be read on a standby.
 CREATE FUNCTION sequence_usage(sequence regclass, OUT last_value bigint, OUT reached numeric, OUT origin numeric,
 	OUT room numeric, OUT direction integer)
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '50ms' AS $$
 DECLARE
 	stored record;
 BEGIN
@@ -24,8 +24,21 @@ BEGIN
 			reached := snowflake_private.next_value(sequence) - direction;
 		END IF;
 	END IF;
+-- It is being altered, or was just dropped, which PostgreSQL reports as an internal error here.
+EXCEPTION WHEN lock_not_available OR internal_error THEN
+	RETURN;
 END $$;
 COMMENT ON FUNCTION sequence_usage IS 'how far a sequence has counted, from where, and how far it can';
+
+-- Monitoring must not queue behind a migration.
+CREATE FUNCTION tree_size(tbl regclass) RETURNS bigint
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '50ms' AS $$
+BEGIN
+	RETURN (SELECT sum(pg_total_relation_size(member)) FROM snowflake_private.table_tree(tbl) AS member)::bigint;
+EXCEPTION WHEN lock_not_available THEN
+	RETURN NULL;
+END $$;
+COMMENT ON FUNCTION tree_size IS 'the bytes of a table and its children, or NULL while one is closed to readers';
 
 CREATE FUNCTION key_usage()
 RETURNS TABLE (relation regclass, column_name name, source text, last_value bigint, max_value bigint, used real,
@@ -61,7 +74,7 @@ BEGIN
 		   bound::bigint,
 		   ((CASE f.source WHEN 'snowflake' THEN present_id ELSE s.reached END - coalesce(s.origin, 0))
 			/ nullif(bound - coalesce(s.origin, 0), 0))::real, tightest.name,
-		   (SELECT sum(pg_total_relation_size(member))::bigint FROM snowflake_private.table_tree(f.relation) AS member)
+		   snowflake_private.tree_size(f.relation)
 	FROM fed f JOIN narrowest n USING (place), snowflake_private.sequence_usage(f.sequence) s, LATERAL (
 		SELECT coalesce(s.direction, 1) * size, name
 		FROM (VALUES (n.largest + (s.direction IS NOT DISTINCT FROM -1)::integer, 1,

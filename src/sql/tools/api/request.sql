@@ -10,8 +10,8 @@ END $$;
 COMMENT ON FUNCTION new_request IS 'a request; the last two defaults are evaluated under the caller''s search_path';
 
 -- An online plan with a blocker has no statements, since they could not be run as they stand.
-CREATE FUNCTION plan(request request) RETURNS SETOF plan_line
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION plan_lines(request request) RETURNS plan_line[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
 	change snowflake_private.change;
 	lines snowflake_private.plan_line[];
@@ -27,9 +27,26 @@ BEGIN
 	END IF;
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
-	RETURN QUERY SELECT * FROM unnest(lines);
+	RETURN lines;
 END $$;
-COMMENT ON FUNCTION plan IS 'the plan for a request, which is empty if there is nothing left to do';
+COMMENT ON FUNCTION plan_lines IS 'the plan for a request, which is empty if there is nothing left to do';
+
+CREATE FUNCTION plan(request request) RETURNS SETOF plan_line
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	wait snowflake_private.lock_wait := snowflake_private.new_lock_wait(request.search_path, false);
+BEGIN
+	LOOP
+		wait.is_granted := NULL;
+		BEGIN
+			RETURN QUERY SELECT * FROM unnest(snowflake_private.plan_lines(request));
+			EXIT;
+		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+			wait := snowflake_private.give_way(wait);
+		END;
+	END LOOP;
+END $$;
+COMMENT ON FUNCTION plan IS 'the same, tried again while a relation is closed to readers';
 
 CREATE FUNCTION check_pause(pause interval) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -30,8 +30,12 @@ SET constraint_exclusion = off SET enable_seqscan = on AS $$
 BEGIN
 	EXECUTE format('SELECT min(%I), max(%1$I) FROM %s', col, tbl) INTO lowest, highest;
 	RAISE SQLSTATE 'SF000';		-- gives back the locks
-EXCEPTION WHEN SQLSTATE 'SF000' THEN
-	RETURN;
+EXCEPTION
+	WHEN SQLSTATE 'SF000' THEN
+		RETURN;
+	-- The table has just been dropped or renamed, so the caller has to plan again.
+	WHEN undefined_table OR syntax_error THEN
+		RAISE lock_not_available;
 END $$;
 COMMENT ON FUNCTION id_span IS 'the lowest and the highest value of a column';
 

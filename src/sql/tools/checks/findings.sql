@@ -41,7 +41,7 @@ BEGIN
 	UNION ALL SELECT * FROM snowflake_private.timescale_findings(held, serial_limit)
 	UNION ALL
 	-- Partitions run out as time passes, which must not fail the audit of a converted schema.
-	SELECT * FROM snowflake_private.partition_findings(change.further, all_held, ids, 'may_refuse'::text)
+	SELECT * FROM snowflake_private.partition_findings(change.further, all_held, ids, 'may_lack_partition'::text)
 	WHERE cardinality(due) > 0
 	UNION ALL
 	SELECT CASE cause WHEN 'refuses' THEN 'may_refuse' ELSE cause END, catalog, id, part, details
@@ -78,6 +78,7 @@ BEGIN
 					CASE WHEN converts THEN due || others ELSE holders END, converts)
 		UNION ALL SELECT snowflake_private.stale_findings(change.routines)
 		UNION ALL SELECT snowflake_private.neighbour_findings(holders, held)
+		UNION ALL SELECT snowflake_private.snapshot_findings(change)
 		UNION ALL SELECT snowflake_private.disk_findings(change)
 		UNION ALL SELECT snowflake_private.lock_findings(holders, change.dependents) WHERE NOT request.is_online);
 	IF request.task <> 'convert' THEN
@@ -91,6 +92,9 @@ BEGIN
 	IF converts AND cardinality(due || others) > 0 THEN
 		findings := findings || ARRAY(
 			SELECT snowflake_private.key_findings(due, change.reached_map, held)
+			UNION ALL SELECT ('guessed_reference', catalog, id, part, details)::snowflake_private.finding
+					  FROM snowflake_private.key_findings(
+						change.further, snowflake_private.holder_map(change.further), held)
 			UNION ALL SELECT snowflake_private.sequence_findings(due)
 			UNION ALL SELECT snowflake_private.kept_sequence_findings(change.reached_map) WHERE request.tables IS NULL
 			UNION ALL SELECT snowflake_private.id_findings(change, due, others, held)

@@ -74,6 +74,8 @@ BEGIN
 	WHEN 'inherited_source' THEN '%s inherits %s from %s. Revert that table instead, with the generator as its default.'
 	WHEN 'hidden_highest' THEN '%s hides rows or its key from you, and so perhaps its highest ID. '
 		'Make the call as a role that can read every row.'
+	WHEN 'old_catalogs' THEN 'At isolation level %2$s the newest changes to views, policies and routines could be '
+		'undone. Make the call after BEGIN ISOLATION LEVEL READ COMMITTED.'
 	WHEN 'old_snapshot' THEN 'At isolation level %2$s the newest rows could be missed, and their IDs used again. '
 		'Make the call after BEGIN ISOLATION LEVEL READ COMMITTED.'
 	END,
@@ -99,6 +101,10 @@ BEGIN
 		'%s, or comment it "@snowflake ignore".'
 	WHEN 'named_like_id' THEN '%s (%s) would overflow if it holds a table''s IDs. '
 		'%4$s, or comment it "@snowflake ignore".'
+	WHEN 'guessed_reference' THEN '%s seems to hold these IDs, and also references %s, which is too narrow for them. '
+		'Name that in the argument columns.'
+	WHEN 'may_lack_partition' THEN '%s seems to hold these IDs, and its table has no partition for the next ones. '
+		'Add one first.'
 	WHEN 'calls_code' THEN
 		'%s uses %3$s, which the plan does not run. Make sure that it takes IDs of 19 digits in %2$s.'
 	WHEN 'may_refuse' THEN '%s may refuse Snowflake IDs in %s. Make sure that it takes IDs of 19 digits.'

@@ -49,7 +49,7 @@ BEGIN
 	FROM key JOIN pg_trigger ON tgconstraint = key.oid WHERE tgenabled <> 'O'
 	UNION SELECT format('trigger %I is an extension''s own, or is switched off', tgname) FROM pg_trigger
 	WHERE tgrelid = tbl AND tgisinternal AND (tgconstraint = 0 OR tgenabled <> 'O' AND tgconstrrelid = 0)
-	UNION SELECT format('index %s is invalid', indexrelid::regclass)
+	UNION SELECT format('index %s is invalid, or is still being built', indexrelid::regclass)
 	FROM pg_index WHERE indrelid = tbl AND NOT indisvalid
 	UNION SELECT 'the index of its replica identity was dropped'
 	WHERE stored.relreplident = 'i' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = tbl AND indisreplident)
@@ -88,7 +88,7 @@ END $$;
 COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' tables';
 
 CREATE FUNCTION is_blocked(holders holder[], path name[]) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 BEGIN
 	PERFORM FROM snowflake_private.swap_findings(holders, path);
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took

@@ -38,17 +38,21 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION cast_remedy IS 'the statement that widens the casts of a policy or a default';
 
--- Neither change rewrites the table.
+-- For a lone table's column that only plain indexes, keys and a default use, neither change reads a row.
 CREATE FUNCTION type_remedy(finding finding) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (
 		SELECT format('ALTER TABLE %s ALTER COLUMN %I TYPE %s(19);', attrelid::regclass, attname, atttypid::regtype)
 		FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-		WHERE (attrelid, attnum) = (finding.id, finding.part) AND c.relkind IN ('r', 'p') AND attcollation IN (0, 100)
+		WHERE (attrelid, attnum) = (finding.id, finding.part) AND attgenerated = '' AND attcollation IN (0, 100)
 		  AND (atttypid = 'varchar'::regtype OR finding.details[1] LIKE 'numeric(%,0)')
-		  AND NOT EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid, refobjsubid, deptype)
-													= ('pg_class'::regclass, attrelid, attnum, 'n')));
+		  AND relkind = 'r' AND NOT relhassubclass AND reloftype = 0
+		  AND NOT EXISTS (SELECT FROM snowflake_private.stored_uses(reltype::regtype))
+		  AND NOT EXISTS (
+			SELECT FROM pg_depend LEFT JOIN pg_index ON (classid, objid) = ('pg_class'::regclass, indexrelid)
+			WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
+			  AND (deptype = 'n' OR indexprs IS NOT NULL OR indpred IS NOT NULL)));
 END $$;
 COMMENT ON FUNCTION type_remedy IS 'the statement that gives a string or a numeric 19 digits, if nothing is in the way';
 

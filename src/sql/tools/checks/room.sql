@@ -15,7 +15,8 @@ BEGIN
 		UNION ALL
 		SELECT relation, 4 FROM unnest(change.dependents) WHERE is_relation),
 	sized AS MATERIALIZED (
-		SELECT CASE pg_relation_size(id) WHEN 0 THEN 0 ELSE pg_total_relation_size(id) END AS present,
+		SELECT CASE WHEN request.task = 'convert' AND pg_relation_size(id) = 0 THEN 0
+					ELSE pg_total_relation_size(id) END AS present,
 			   (SELECT int8(growth * greatest(reltuples, 0)) FROM pg_class WHERE oid = id) AS added
 		FROM rewritten)
 	SELECT CASE WHEN request.is_online THEN 'copy_space' ELSE 'disk_space' END,

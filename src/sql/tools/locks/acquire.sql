@@ -6,6 +6,7 @@
 --
 --	LOOP
 --		BEGIN
+--			plan, with a short lock_timeout, since reading takes locks too;
 --			wait := acquire_locks(wait, locks, NULL);
 --			IF NOT wait.is_granted OR the plan is out of date THEN RAISE lock_not_available; END IF;
 --			run the DDL, and EXIT;
@@ -41,8 +42,7 @@ CREATE FUNCTION note_miss(INOUT wait lock_wait, contested lock[], rest interval)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	wait.contested := contested;
-	SELECT array_agg(transaction), array_agg(process) INTO wait.holders, wait.processes
-	FROM snowflake_private.lock_holders(contested);
+	wait.holders := (SELECT array_agg(transaction) FROM snowflake_private.lock_holders(contested));
 	PERFORM pg_sleep_for(rest);
 
 	-- When both timeouts strike at once, PostgreSQL reports one, and forgets the other.
@@ -113,15 +113,16 @@ COMMENT ON FUNCTION try_locks IS 'take all the locks under one deadline, or none
 CREATE FUNCTION await_holders(INOUT wait lock_wait)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	processes integer[];
 	vacuumed regclass;
 BEGIN
 	SELECT array_agg(transaction), array_agg(process),
 		   min((held).relation::oid) FILTER (WHERE mode = 'ShareUpdateExclusiveLock')
-	INTO wait.holders, wait.processes, vacuumed
+	INTO wait.holders, processes, vacuumed
 	FROM snowflake_private.lock_holders(wait.contested) WHERE transaction = ANY (wait.holders);
 
 	-- One that waits for a lock from earlier in the caller's transaction would wait as long as this does.
-	IF EXISTS (SELECT FROM unnest(wait.processes) AS pid WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))) THEN
+	IF EXISTS (SELECT FROM unnest(processes) AS pid WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))) THEN
 		wait.ends_at := clock_timestamp();
 	ELSIF wait.holders IS NOT NULL THEN
 		PERFORM pg_sleep_for(interval '10ms');
@@ -159,10 +160,35 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION acquire_locks IS 'try for these locks until they are granted, or the time is up';
 
-CREATE FUNCTION give_way(INOUT wait lock_wait)
+-- Planning only reads, so if no lock of the list is held, the wait was for a relation that is closed even to readers.
+CREATE FUNCTION give_up(wait lock_wait) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	relations text;
 	processes text;
+BEGIN
+	WITH listed (relation, pid) AS MATERIALIZED (
+		SELECT (held).relation::oid, process FROM snowflake_private.lock_holders(wait.contested)
+		WHERE transaction = ANY (wait.holders)),
+	closed AS (
+		SELECT relation, pid FROM pg_locks JOIN pg_class c ON c.oid = relation
+		WHERE mode = 'AccessExclusiveLock' AND pid IS DISTINCT FROM pg_backend_pid() AND relpersistence <> 't'
+		  AND relkind NOT IN ('i', 't') AND NOT EXISTS (TABLE listed)
+		  AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+	SELECT snowflake_private.first_of(array_agg(pg_describe_object('pg_class'::regclass, relation, 0))),
+		   string_agg(DISTINCT coalesce('process ' || pid, 'a prepared transaction'), ', ')
+	INTO relations, processes FROM (TABLE listed UNION ALL TABLE closed) AS obstacle;
+
+	RAISE 'could not lock %', coalesce(relations,
+		pg_describe_object('pg_class'::regclass, (wait.contested[1]).relation, 0), 'what the call needs') USING
+		ERRCODE = 'lock_not_available',
+		DETAIL = format('In the way: %s.', coalesce(processes, 'other transactions, at every try')),
+		HINT = 'Nothing is lost. Make the call again when that has ended; pg_stat_activity shows what it does.';
+END $$;
+COMMENT ON FUNCTION give_up IS 'fail with 55P03, and name the processes in the way';
+
+CREATE FUNCTION give_way(INOUT wait lock_wait)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	wait.ends_at := coalesce(wait.ends_at, clock_timestamp() + wait.time_limit);
 	-- Unless a try has failed, it is not known which lock was missed.
@@ -170,16 +196,6 @@ BEGIN
 		wait.is_granted := false;
 		wait := snowflake_private.note_miss(wait, wait.locks, wait.longest_try);
 	END IF;
-
-	IF clock_timestamp() >= wait.ends_at THEN
-		processes := (SELECT string_agg(DISTINCT coalesce('process ' || pid, 'a prepared transaction'), ', ')
-					  FROM unnest(wait.processes) AS pid);
-		RAISE 'could not lock %', coalesce((
-			SELECT snowflake_private.first_of(array_agg(pg_describe_object('pg_class'::regclass, relation, 0)))
-			FROM unnest(wait.contested)), 'what the call needs') USING
-			ERRCODE = 'lock_not_available',
-			DETAIL = format('In the way: %s.', coalesce(processes, 'other transactions, at every try')),
-			HINT = 'Nothing is lost. Make the call again when that has ended; pg_stat_activity shows what it does.';
-	END IF;
+	PERFORM snowflake_private.give_up(wait) WHERE clock_timestamp() >= wait.ends_at;
 END $$;
 COMMENT ON FUNCTION give_way IS 'prepare for another try after all locks were given back, or fail if the time is up';

@@ -6,7 +6,7 @@
 -- then converts the keys (convert.sql).
 
 CREATE FUNCTION plan_step(INOUT run run)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
 	request snowflake_private.request := run.request;
 	change snowflake_private.change;
@@ -60,7 +60,8 @@ DECLARE
 	leftover CONSTANT record := snowflake_private.leftover(is_abort);
 	key record;
 BEGIN
-	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation) ORDER BY id;
+	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation)
+	ORDER BY id LIMIT 1;
 
 	IF leftover.relation IS NOT NULL THEN
 		run := snowflake_private.lock_for_step(

@@ -85,6 +85,7 @@ DECLARE
 	is_behind boolean;
 BEGIN
 	BEGIN
+		PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
 		dependents := ARRAY(SELECT snowflake_private.table_dependents(tbl));
 		routines := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
 		locks := snowflake_private.change_locks(ARRAY[tbl], dependents,

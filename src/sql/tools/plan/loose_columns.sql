@@ -30,9 +30,10 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION referents IS 'the stems of the tables that a column may be named after, the likeliest first';
 
-CREATE FUNCTION unfed_columns(held jsonb)
+-- A column counts if it has a sequence of its own.  That makes it a key, unless it is in no unique index.
+CREATE FUNCTION unfed_columns(held jsonb, key_sequences regclass[])
 RETURNS TABLE (relation regclass, column_number smallint, column_name name, home oid, type_name text,
-			   is_narrow boolean, can_widen boolean, is_array boolean, ends_in_id boolean)
+			   is_narrow boolean, can_widen boolean, is_array boolean, ends_in_id boolean, counts boolean)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	wide CONSTANT regtype[] := '{int8,int8[]}'::regtype[] || ARRAY(
@@ -61,17 +62,20 @@ BEGIN
 	-- A generated column's expression would stay narrow.
 	SELECT tbl, attnum, attname, relnamespace, format_type(atttypid, atttypmod), atttypid <> ALL (wide),
 		   atttypid = ANY ('{int2,int4,int2[],int4[]}'::regtype[]) AND relkind <> 'c' AND attgenerated = '',
-		   is_list, attname ~ '(_[iI][dD]|[^A-Z]I[dD]|Id)[sS]?$' AND attname !~* '^ids?$'
-	FROM numeral
+		   is_list, attname ~ '(_[iI][dD]|[^A-Z]I[dD]|Id)[sS]?$' AND attname !~* '^ids?$', own_sequence
+	FROM numeral, LATERAL (
+		SELECT has_source AND (snowflake_private.source(tbl, attname)).source = 'sequence'
+			   AND NOT snowflake_private.sequences(tbl, attnum) && key_sequences OFFSET 0) AS fed (own_sequence)
 	-- A string or an amount needs "id" in its name: country char(2) is a code.
 	WHERE (atttypmod < 0 AND atttypid <> ALL ('{float4,float8}'::regtype[]) OR attname ~ '(_id|Id|ID)s?$')
 	  AND (attname <> relname OR is_list)
-	  AND NOT (has_source AND (snowflake_private.source(tbl, attname)).source = 'sequence')
+	  AND NOT (own_sequence AND EXISTS (
+			SELECT FROM pg_index WHERE indrelid = tbl AND indisunique AND attnum = ANY (indkey)))
 	  AND (tbl::oid, attnum::integer) NOT IN (TABLE dismissed)
 	  AND (relkind <> 'f' OR (tbl::oid, 0) NOT IN (TABLE dismissed));
 END $$;
 COMMENT ON FUNCTION unfed_columns IS
-	'the narrow and bigint columns of users'' tables that no foreign key or sequence feeds, nor a comment dismisses';
+	'the narrow and bigint columns of users'' tables that are no key, have no foreign key, and are not dismissed';
 
 -- By stem, and by schema and stem: a key, null for a table that is not converted, or "" for one that is left out.
 CREATE FUNCTION name_meanings(holders holder[], left_out oid[]) RETURNS jsonb
@@ -118,7 +122,8 @@ BEGIN
 	RETURN QUERY
 	WITH unfed AS MATERIALIZED (
 		SELECT *, format('%s.%s.%s', home, is_array, column_name) AS entry
-		FROM snowflake_private.unfed_columns(held) WHERE keys IS NOT NULL),
+		FROM snowflake_private.unfed_columns(held, ARRAY(SELECT unnest(sequences) FROM unnest(holders) WHERE is_key))
+		WHERE keys IS NOT NULL),
 	known (meanings) AS MATERIALIZED (SELECT snowflake_private.name_meanings(holders, left_out)),
 	-- A converted table of that very name is better evidence than another column of that name.
 	named AS MATERIALIZED (
@@ -146,8 +151,9 @@ BEGIN
 		FROM unfed),
 	judged AS (
 		SELECT *, CASE WHEN relation = ANY (left_out)
-							THEN CASE WHEN namesake <> '' OR twin IS NOT NULL THEN 'left_out' END
+							THEN CASE WHEN namesake <> '' OR twin IS NOT NULL AND NOT counts THEN 'left_out' END
 					   WHEN namesake <> '' THEN 'lookalike'
+					   WHEN counts THEN NULL
 					   WHEN neighbour IS NOT NULL THEN 'polymorphic'
 					   WHEN own_key IS NOT NULL THEN 'lookalike'
 					   WHEN twin IS NOT NULL THEN 'same_name'

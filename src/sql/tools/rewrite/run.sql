@@ -3,7 +3,7 @@
 -- A revert's statements have to wait for the locks, since they depend on the highest IDs.
 CREATE FUNCTION prepare_rewrite(request request, OUT lines plan_line[], OUT reversals reversal[], OUT locks lock[],
 	OUT versions jsonb)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
 	change snowflake_private.change;
 BEGIN
@@ -34,9 +34,10 @@ DECLARE
 	statements text[];
 BEGIN
 	LOOP
-		plan := snowflake_private.prepare_rewrite(request);
-		EXIT WHEN cardinality(plan.locks) = 0;
+		wait.is_granted := NULL;
 		BEGIN
+			plan := snowflake_private.prepare_rewrite(request);
+			EXIT WHEN cardinality(plan.locks) = 0;
 			wait := snowflake_private.acquire_locks(wait, plan.locks, NULL::interval);
 			IF NOT wait.is_granted OR plan.versions
 				<> snowflake_private.catalog_versions(ARRAY(SELECT jsonb_object_keys(plan.versions)::oid))

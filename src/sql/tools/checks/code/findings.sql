@@ -1,6 +1,6 @@
 -- The code that risks.sql reads, and what it needs to know of the keys.
 
--- A view's column holds IDs if it shows such a column under its own name or another.
+-- A view's column holds IDs if it shows such a column under its own name or another, also as a bigint.
 CREATE FUNCTION view_holders(holders holder[]) RETURNS SETOF holder
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -16,7 +16,8 @@ BEGIN
 				 JOIN pg_attribute a ON a.attrelid = r.ev_class
 			WHERE (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, s.relation, s.number)
 			  AND a.attnum > 0 AND a.atttypid = ANY ('{int2,int4,int8}'::regtype[])
-			  AND (a.attname = s.name OR strpos(pg_get_viewdef(r.ev_class), format('%I AS %I', s.name, a.attname)) > 0)
+			  AND (a.attname = s.name OR strpos(replace(pg_get_viewdef(r.ev_class), ')::bigint AS ', ' AS '),
+												format('%I AS %I', s.name, a.attname)) > 0)
 			OFFSET 0) AS output)
 	SELECT relation::regclass, number, name, 'bigint'::regtype, NULL, false, false, false, false, false, NULL::"char",
 		   NULL::regclass[], NULL, NULL::regclass
@@ -78,6 +79,12 @@ BEGIN
 		SELECT tableoid::regclass, oid, 0, pg_get_expr(conbin, conrelid), ARRAY[conrelid] FROM pg_constraint
 		WHERE CASE WHEN (contype, coninhcount) = ('c', 0) AND cardinality(conkey) > 1 AND held ? conrelid::text
 				   THEN pg_get_expr(conbin, conrelid) ~ '[)]::(integer|smallint)' END
+		UNION ALL
+		SELECT 'pg_class'::regclass, relation, column_number,
+			   format('%I = %s', column_name, pg_get_expr(typdefaultbin, 0)), ARRAY[relation::oid]
+		FROM unnest(holders) JOIN pg_type ON oid = column_type
+		WHERE typdefaultbin IS NOT NULL AND NOT is_key AND NOT is_inherited
+		  AND (SELECT NOT atthasdef FROM pg_attribute WHERE (attrelid, attnum) = (relation, column_number))
 		UNION ALL
 		-- A default is read as an assignment to its column.  A table that only shares the sequence goes on counting,
 		-- but a view inserts into the converted one.  With no table named, pg_get_expr waits for no lock, and reads any
