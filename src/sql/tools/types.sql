@@ -17,7 +17,7 @@ CREATE TYPE request AS (
 -- A key, or a column that holds the values of one, which is its origin.  A key that is about to be converted takes the
 -- new default, and so do its partitions and heirs, which are no keys.  Their family is the key's table.  A column is
 -- due if the call changes its type or its values.  Its sequences are those that it owns or draws on, and its identity
--- is as in pg_attribute.
+-- is as in pg_attribute.  If it is narrow, the bytes are those of its table's rows.
 CREATE TYPE holder AS (
 	relation regclass,
 	column_number smallint,
@@ -32,7 +32,8 @@ CREATE TYPE holder AS (
 	identity "char",
 	sequences regclass[],
 	old_default text,
-	family regclass);
+	family regclass,
+	bytes bigint);
 
 -- A column with no foreign key, and why it is taken to hold IDs, or is only noted.  The evidence is another column.
 CREATE TYPE loose_column AS (

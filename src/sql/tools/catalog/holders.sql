@@ -72,7 +72,7 @@ BEGIN
 		   a.attinhcount > 0, a.attidentity,
 		   CASE WHEN a.atthasdef OR a.attidentity <> '' OR is_key
 				THEN snowflake_private.sequences(tbl, a.attnum) ELSE '{}' END,
-		   old_default, family::regclass
+		   old_default, family::regclass, CASE WHEN a.is_narrow THEN pg_relation_size(tbl) END
 	FROM placed, LATERAL (
 		SELECT attnum, atttypid, attinhcount, attidentity, atthasdef,
 			   atttypid = 'integer'::regtype

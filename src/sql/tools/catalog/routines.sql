@@ -6,7 +6,8 @@ BEGIN
 	RETURN QUERY
 	SELECT p.oid, p.pronamespace, l.lanname, coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)
 	FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang
-	WHERE p.oid >= 16384 AND l.lanname NOT IN ('c', 'internal')
+	WHERE p.oid >= 16384 AND p.pronamespace <> 'snowflake_private'::regnamespace
+	  AND l.lanname NOT IN ('c', 'internal')
 	  AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'))
 	  AND NOT snowflake_private.is_ours(p.pronamespace, p.proname);
 END $$;
@@ -18,18 +19,18 @@ CREATE FUNCTION mentions(names name[]) RETURNS TABLE (routine oid, mentioned tex
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	gap CONSTANT text := '[^a-z0-9_]+';
-	by_word CONSTANT jsonb := (
-		SELECT jsonb_object_agg(word, list)
-		FROM (SELECT (regexp_split_to_array(lower(name), gap))[1] AS word, array_agg(DISTINCT name) AS list
-			  FROM unnest(names) AS name GROUP BY 1) AS grouped);
 BEGIN
 	RETURN QUERY
-	WITH written AS MATERIALIZED (
+	WITH by_word AS MATERIALIZED (
+		SELECT jsonb_object_agg(word, list)
+		FROM (SELECT (regexp_split_to_array(lower(name), gap))[1] AS word, array_agg(DISTINCT name) AS list
+			  FROM unnest(names) AS name GROUP BY 1) AS grouped),
+	written AS MATERIALIZED (
 		SELECT id, lower(concat_ws(' ', '', pg_get_function_arguments(id), pg_get_function_result(id), code)
 						 COLLATE "C") AS text
 		FROM snowflake_private.user_routines())
 	SELECT id, array_agg(DISTINCT name)
-	FROM written, regexp_split_to_table(text, gap) AS word, jsonb_array_elements_text(by_word -> word) AS name
+	FROM written, regexp_split_to_table(text, gap) AS word, jsonb_array_elements_text((TABLE by_word) -> word) AS name
 	WHERE strpos(text, lower(replace(name, '"', '""') COLLATE "C")) > 0
 	GROUP BY id;
 END $$;

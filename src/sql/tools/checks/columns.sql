@@ -59,7 +59,7 @@ BEGIN
 				SELECT opcmethod, opcintype::regtype FROM pg_opclass WHERE opcdefault)),
 	used_type AS (
 		SELECT unnest((SELECT ARRAY[t.oid, t.typelem] FROM pg_type t WHERE t.oid = refobjid))
-		FROM pg_depend WHERE (refclassid, deptype) = ('pg_type'::regclass, 'n')
+		FROM pg_depend WHERE (refclassid, deptype) = ('pg_type'::regclass, 'n') AND classid <> 'pg_proc'::regclass
 		UNION ALL
 		SELECT unnest((SELECT ARRAY[t.oid, t.typelem] FROM pg_type t WHERE t.oid = atttypid))
 		FROM pg_index JOIN pg_attribute ON attrelid = indexrelid WHERE indexprs IS NOT NULL),

@@ -11,12 +11,11 @@ BEGIN
 	RETURN QUERY
 	WITH rewritten (id, growth) AS (
 		SELECT relation, 4 * count(*) + 30 * request.is_online::integer
-		FROM unnest(change.holders) WHERE is_narrow GROUP BY relation
+		FROM unnest(change.holders) WHERE is_narrow AND (bytes > 0 OR request.task <> 'convert') GROUP BY relation
 		UNION ALL
 		SELECT relation, 4 FROM unnest(change.dependents) WHERE is_relation),
 	sized AS MATERIALIZED (
-		SELECT CASE WHEN request.task = 'convert' AND pg_relation_size(id) = 0 THEN 0
-					ELSE pg_total_relation_size(id) END AS present,
+		SELECT pg_total_relation_size(id) AS present,
 			   (SELECT int8(growth * greatest(reltuples, 0)) FROM pg_class WHERE oid = id) AS added
 		FROM rewritten)
 	SELECT CASE WHEN request.is_online THEN 'copy_space' ELSE 'disk_space' END,
@@ -27,8 +26,8 @@ BEGIN
 	-- This stops reading sizes once there are enough.
 	SELECT 'long_rewrite', NULL, NULL, NULL, ARRAY[brief_rewrite]
 	WHERE request.task = 'convert' AND EXISTS (
-		SELECT FROM (SELECT sum(present) OVER (ROWS UNBOUNDED PRECEDING) FROM sized) AS running (bytes)
-		WHERE bytes > pg_size_bytes(brief_rewrite));
+		SELECT FROM (SELECT sum(present) OVER (ROWS UNBOUNDED PRECEDING) FROM sized) AS running (total)
+		WHERE total > pg_size_bytes(brief_rewrite));
 END $$;
 COMMENT ON FUNCTION disk_findings IS 'the disk space that a widening needs, or that a conversion rewrites too much';
 

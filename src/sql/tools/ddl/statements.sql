@@ -18,7 +18,7 @@ BEGIN
 			   format('This rewrites %s and its indexes (about %s of rows) under an ACCESS EXCLUSIVE lock.', relation,
 					  pg_size_pretty(CASE WHEN relation IN (SELECT inhparent FROM pg_inherits) THEN (
 						SELECT sum(pg_relation_size(member)) FROM snowflake_private.table_tree(relation) AS member)
-						ELSE pg_relation_size(relation) END))
+						ELSE max(bytes) END))
 		FROM holder WHERE is_narrow AND NOT is_inherited GROUP BY relation
 		UNION ALL
 		SELECT 3, true, relation, alter_column || ' SET DEFAULT @extschema@.snowflake_id();',

@@ -10,7 +10,7 @@ BEGIN
 			snowflake_private.widening_call(relation, array_agg(column_name ORDER BY ordinality),
 											CASE WHEN has_risks THEN ', force => true' ELSE '' END),
 			format('This copies %s (about %s of rows) while the application runs.',
-				   relation, pg_size_pretty(pg_relation_size(relation))), NULL
+				   relation, pg_size_pretty(max(bytes))), NULL
 	 FROM unnest(snowflake_private.in_swap_order(change.holders)) WITH ORDINALITY
 	 GROUP BY relation ORDER BY min(ordinality))
 	UNION ALL

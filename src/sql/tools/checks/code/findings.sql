@@ -20,7 +20,7 @@ BEGIN
 												format('%I AS %I', s.name, a.attname)) > 0)
 			OFFSET 0) AS output)
 	SELECT relation::regclass, number, name, 'bigint'::regtype, NULL, false, false, false, false, false, NULL::"char",
-		   NULL::regclass[], NULL, NULL::regclass
+		   NULL::regclass[], NULL, NULL::regclass, NULL::bigint
 	FROM shown WHERE is_view;
 END $$;
 COMMENT ON FUNCTION view_holders IS 'the columns of views that show these columns';
@@ -82,7 +82,8 @@ BEGIN
 		UNION ALL
 		SELECT 'pg_class'::regclass, relation, column_number,
 			   format('%I = %s', column_name, pg_get_expr(typdefaultbin, 0)), ARRAY[relation::oid]
-		FROM unnest(holders) JOIN pg_type ON oid = column_type
+		FROM unnest(holders), LATERAL (
+			SELECT typdefaultbin FROM pg_type WHERE oid = column_type AND column_type::oid >= 16384 OFFSET 0) AS domain
 		WHERE typdefaultbin IS NOT NULL AND NOT is_key AND NOT is_inherited
 		  AND (SELECT NOT atthasdef FROM pg_attribute WHERE (attrelid, attnum) = (relation, column_number))
 		UNION ALL
