@@ -13,7 +13,6 @@ my $began_at = $node->sql('SELECT now()');
 my %calls = (converted => "SELECT snowflake_convert('orders')", widened => "SET lock_timeout = '20ms'; CALL snowflake_widen()");
 my (%readers, %callers, %messages);
 
-# Each has a database of its own, since a widening would wait for the other call's snapshot.
 for my $database (sort keys %calls)
 {
 	$node->add_database($database);

@@ -47,7 +47,7 @@ FROM try_plan('CREATE TABLE mails (user_id varchar(9))', 'statement');
 \set tenant 'INSERT INTO tenants DEFAULT VALUES; SELECT set_config(''app.tenant'', max(id)::text, true) FROM tenants; '
 \set guarded '; ALTER TABLE t ENABLE ROW LEVEL SECURITY; GRANT ALL ON t TO regress_other'
 \set as_other :tenant 'SET LOCAL ROLE regress_other; INSERT INTO t VALUES (current_setting(''app.tenant'')::bigint); TABLE t'
-SELECT matches(lines || ' / ' || result, '^' || expected || '[^\n]* / ok$', 'a remedy mends: ' || setup)
+SELECT matches(lines || ' / ' || result, '^' || expected || '[^\n]* / ok$', 'a remedy mends: ' || replace(setup, E'\n', ' '))
 FROM (VALUES
 	($$CREATE TABLE t (tenant_id integer REFERENCES tenants DEFAULT current_setting('app.tenant')::integer)$$,
 	 :'tenant' || 'INSERT INTO t DEFAULT VALUES', 'Column app.t.tenant_id \(in its expression\) .*meets a cast to integer'),
@@ -65,7 +65,7 @@ FROM (VALUES
 	('ALTER TABLE posts FORCE ROW LEVEL SECURITY', 'SELECT', 'Table app.posts cannot be widened online.* beforehand, with online => false')
 ) AS cases (setup, afterwards, expected), try_plan(setup, afterwards => afterwards);
 
-SELECT matches(lines || ' / ' || coalesce(remedies, 'none'), '^' || expected || '[^\n]* / none$', 'a risk with no remedy: ' || setup)
+SELECT matches(lines || ' / ' || coalesce(remedies, 'none'), '^' || expected || '[^\n]* / none$', 'a risk with no remedy: ' || replace(setup, E'\n', ' '))
 FROM (VALUES
 	('CREATE FUNCTION tenant() RETURNS integer RETURN 1; CREATE TABLE t (tenant_id bigint DEFAULT tenant())',
 	 'Column app.t.tenant_id .*the result of function app.tenant'),

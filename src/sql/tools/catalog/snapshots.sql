@@ -1,7 +1,16 @@
 -- The snapshots that other connections hold.
 
--- Vacuum's does not matter.  Nor does that of a call which only waits for snapshots itself, and says so with a shared
--- advisory lock whose key spells "snow" and "wait".
+-- Two tools would otherwise wait for each other's snapshots.  At READ COMMITTED, a tool takes a new one for whatever it
+-- reads next.  The key spells "snow" and "wait", and the caller gives the lock back by a rollback.
+CREATE FUNCTION mark_as_waiting() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM pg_advisory_xact_lock_shared(1936617335, 2002872692)
+	WHERE current_setting('transaction_isolation') LIKE 'read%';
+END $$;
+COMMENT ON FUNCTION mark_as_waiting IS 'tell other tools that this connection''s snapshot does not matter';
+
+-- Vacuum's does not matter, nor does that of a tool which is marked as waiting.
 CREATE FUNCTION open_snapshots(among text[]) RETURNS text[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -125,6 +125,7 @@ BEGIN
 	IF EXISTS (SELECT FROM unnest(processes) AS pid WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))) THEN
 		wait.ends_at := clock_timestamp();
 	ELSIF wait.holders IS NOT NULL THEN
+		PERFORM snowflake_private.mark_as_waiting();
 		PERFORM pg_sleep_for(interval '10ms');
 		PERFORM snowflake_private.set_lock_timeout(
 			least(2 * current_setting('deadlock_timeout')::interval, wait.ends_at - clock_timestamp()));
@@ -132,7 +133,7 @@ BEGIN
 			ARRAY[snowflake_private.lock_statement((vacuumed, 'SHARE UPDATE EXCLUSIVE')::snowflake_private.lock)],
 			wait.search_path)
 		FROM pg_class WHERE oid = vacuumed AND relkind IN ('r', 'p');
-		RAISE lock_not_available;		-- gives back that lock
+		RAISE lock_not_available;		-- gives back that lock, and the mark
 	END IF;
 EXCEPTION WHEN lock_not_available OR deadlock_detected OR undefined_table THEN
 	RETURN;

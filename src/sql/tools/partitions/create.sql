@@ -153,10 +153,6 @@ DECLARE
 	locks snowflake_private.lock[];
 BEGIN
 	PERFORM snowflake_private.check_span(parent, start_at, end_at, step);
-	-- See open_snapshots().  At this level the caller takes a new snapshot for whatever it reads next.
-	PERFORM pg_advisory_xact_lock_shared(1936617335, 2002872692)
-	WHERE current_setting('transaction_isolation') LIKE 'read%';
-
 	LOOP
 		BEGIN
 			wait := snowflake_private.take_turn(wait, parent);

@@ -90,18 +90,18 @@ DECLARE
 	began_at timestamptz;
 	older text[];
 BEGIN
+	PERFORM snowflake_private.mark_as_waiting();
 	LOOP
 		began_at := clock_timestamp();
 		older := snowflake_private.open_snapshots(NULL::text[]);
-		WHILE older <> '{}' LOOP
-			IF clock_timestamp() > deadline THEN
-				RETURN false;
-			END IF;
+		WHILE older <> '{}' AND clock_timestamp() < deadline LOOP
 			PERFORM pg_sleep_for(interval '10ms');
 			older := snowflake_private.open_snapshots(older);
 		END LOOP;
-		EXIT WHEN clock_timestamp() - began_at < interval '1s';
+		EXIT WHEN older <> '{}' OR clock_timestamp() - began_at < interval '1s';
 	END LOOP;
-	RETURN true;
+	RAISE SQLSTATE 'SF000';		-- gives back the mark
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+	RETURN older = '{}';
 END $$;
 COMMENT ON FUNCTION outlast_snapshots IS 'wait for the snapshots that are open, and say whether they ended in time';
