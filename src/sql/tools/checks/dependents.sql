@@ -130,15 +130,3 @@ BEGIN
 	SELECT cause, catalog, id, 0, details FROM finding;
 END $$;
 COMMENT ON FUNCTION dependent_findings IS 'why dependent objects could not be dropped, or created again as they are';
-
--- An old snapshot shows the catalogs as they were, so an object would come back without what others did to it since.
-CREATE FUNCTION snapshot_findings(change change) RETURNS SETOF finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN QUERY
-	SELECT 'old_catalogs', NULL::regclass, NULL::oid, NULL::integer, ARRAY[upper(level)]
-	FROM current_setting('transaction_isolation') AS level
-	WHERE level NOT LIKE 'read%' AND (change.request).will_run
-	  AND cardinality(change.dependents) + cardinality(change.routines) > 0;
-END $$;
-COMMENT ON FUNCTION snapshot_findings IS 'whether the isolation level keeps objects from being made again as they are';

@@ -1,5 +1,21 @@
 -- All findings of a change, and the refusal that they may lead to.
 
+-- An old snapshot hides the newest rows from a revert.  It also shows the catalogs as they were, so an object would
+-- come back without what others did to it since.
+CREATE FUNCTION snapshot_findings(change change) RETURNS SETOF finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	cause CONSTANT text := CASE
+		WHEN (change.request).task = 'revert' THEN 'old_snapshot'
+		WHEN cardinality(change.dependents) + cardinality(change.routines) > 0 THEN 'old_catalogs' END;
+BEGIN
+	RETURN QUERY
+	SELECT cause, NULL::regclass, NULL::oid, NULL::integer, ARRAY[upper(level)]
+	FROM current_setting('transaction_isolation') AS level
+	WHERE level NOT LIKE 'read%' AND (change.request).will_run AND cause IS NOT NULL;
+END $$;
+COMMENT ON FUNCTION snapshot_findings IS 'whether the isolation level hides something that a change has to see';
+
 -- Three IDs stand for the coming ones: two neighbours, and one with every low bit set.  The others are the columns
 -- whose IDs are only a guess, or are converted already, so what would refuse an ID there is a risk and no blocker.
 CREATE FUNCTION id_findings(change change, due holder[], others holder[], held jsonb) RETURNS SETOF finding
@@ -66,7 +82,8 @@ DECLARE
 	findings snowflake_private.finding[];
 BEGIN
 	IF request.task = 'revert' THEN
-		RETURN ARRAY(SELECT snowflake_private.revert_findings(holders));
+		RETURN ARRAY(SELECT snowflake_private.revert_findings(holders)
+					 UNION ALL SELECT snowflake_private.snapshot_findings(change));
 	END IF;
 
 	findings := ARRAY(

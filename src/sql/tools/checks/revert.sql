@@ -27,9 +27,6 @@ BEGIN
 		  AND (row_security_active(tbl) OR NOT has_column_privilege(tbl, col, 'SELECT')))
 	SELECT cause, 'pg_class'::regclass, tbl::oid, 0, details FROM obstacle
 	UNION ALL
-	SELECT * FROM snowflake_private.owner_findings(ARRAY(SELECT member FROM family))
-	UNION ALL
-	SELECT 'old_snapshot', NULL, NULL, NULL, ARRAY[upper(level)] FROM current_setting('transaction_isolation') AS level
-	WHERE level NOT LIKE 'read%' AND EXISTS (TABLE key);
+	SELECT * FROM snowflake_private.owner_findings(ARRAY(SELECT member FROM family));
 END $$;
 COMMENT ON FUNCTION revert_findings IS 'what keeps keys from going on above their highest IDs';

@@ -46,9 +46,7 @@ BEGIN
 	change.request := request;
 	IF request.task = 'revert' THEN
 		SELECT * INTO tables, names FROM snowflake_private.generated_keys(request.tables);
-		change.holders := ARRAY(
-			SELECT h FROM snowflake_private.holders(tables, names, true, false) h
-			WHERE is_key ORDER BY relation, column_name);
+		change.holders := ARRAY(SELECT h FROM snowflake_private.holders(tables, names, true, false) h WHERE is_key);
 		change.versions := snowflake_private.catalog_versions(tables::oid[]);
 		RETURN;
 	ELSIF request.tables IS NULL THEN
