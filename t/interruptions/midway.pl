@@ -49,7 +49,7 @@ $shop = Snowflake::Shop->new($node, $edition);
 $call = $shop->call_until('UNIQUE INDEX orders_pkey');
 $shop->sql('ALTER TABLE orders ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY');
 like($shop->resume($call), qr/55000.*forced row-level security/s, 'and stops at a new blocker');
-my $replay = q{SELECT snowflake_private.replay(relation, home) FROM snowflake_private.work_schemas() WHERE relation = 'orders'::regclass};
+my $replay = q{SELECT snowflake_private.replay(relation, home, NULL) FROM snowflake_private.work_schemas() WHERE relation = 'orders'::regclass};
 like($node->complaint("BEGIN; SET ROLE owner; $replay \\gexec\nROLLBACK", $shop->{database}), qr/42501.*row-level security/,
 	'and a step that had already begun would fail, and not copy fewer rows');
 $shop->sql('ALTER TABLE orders DISABLE ROW LEVEL SECURITY, NO FORCE ROW LEVEL SECURITY');

@@ -78,7 +78,7 @@ $orders->sql('CALL snowflake_widen(swap => false)');
 my $writer = $node->session($orders->{database});
 my $xid = $writer->query_safe('BEGIN; DELETE FROM orders WHERE id = 1; SELECT pg_current_xact_id()');
 my $home = $orders->sql('SELECT home FROM snowflake_private.work_schemas()');
-is($orders->sql("SELECT snowflake_private.replay('orders', '$home') \\gexec\nSELECT pg_snapshot_xmax(replayed) FROM $home.${home}_job"),
+is($orders->sql("SELECT snowflake_private.replay('orders', '$home', NULL) \\gexec\nSELECT pg_snapshot_xmax(replayed) FROM $home.${home}_job"),
 	$xid, 'a replay has run just as a transaction began to write');
 $writer->query_safe('COMMIT');
 $writer->quit;

@@ -65,6 +65,24 @@ sub random_transactions
 	return map { "\\set code random(0, 3000)\n\\set other random(0, 3000)\n$_;" } @statements;
 }
 
+# Each takes its snapshot, lets a swap come if one is due, and then has to find a table and its twin alike.
+sub checked_reads
+{
+	my ($name) = @_;
+
+	return (
+		"REPEATABLE READ\n\\sleep 5 ms\nSELECT twin.agree(public.digest('$name'), twin.digest('$name'));",
+		"SELECT twin.agree(public.digest('$name'), twin.digest('$name')) FROM pg_sleep(0.005);");
+}
+
+# Before 15, pgbench ends a client that gets 40001.
+sub strict_writes
+{
+	my @transactions = @_;
+
+	return map { "$_\n" . pick(@transactions) } $node->pg_version >= 15 ? ('REPEATABLE READ', 'SERIALIZABLE') x 2 : ();
+}
+
 sub random_widening
 {
 	my @names = map { "t$_" } 0 .. 1 + draw(3);
@@ -82,6 +100,8 @@ sub random_widening
 			'CREATE ' . ($is_unlogged ? 'UNLOGGED' : q{}) . ' TABLE fired (name text, operation text, code integer)',
 			q{CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT}
 			  . q{ AS 'BEGIN INSERT INTO fired VALUES (TG_TABLE_NAME, TG_OP, OLD.code); RETURN NULL; END'},
+			q{CREATE FUNCTION digest(name, OUT digest text) LANGUAGE plpgsql STABLE SET search_path FROM CURRENT}
+			  . q{ AS 'BEGIN EXECUTE format(''SELECT (count(*), sum(id), sum(above), sum(code), sum(n))::text FROM %I'', $1) INTO digest; END'},
 			map { random_table($_, $parent{$_}, $_ eq $names[-1], $is_unlogged) } @names),
 		rows => join(
 			q{;},
@@ -89,7 +109,10 @@ sub random_widening
 				"INSERT INTO $_ (above, writer, code) SELECT (SELECT id FROM $parent{$_} WHERE (writer, code) = (m % 4, m / 8)), m % 4, m / 4"
 				  . ' FROM generate_series(1, ' . pick(0, 50, 10_000, 10_000) . ') m'
 			} @names),
-		transactions => [ @transactions, map { pick(@transactions) . "\n" . pick(@transactions) } 1 .. 4 ]);
+		transactions => [
+			@transactions, (map { pick(@transactions) . "\n" . pick(@transactions) } 1 .. 4),
+			strict_writes(@transactions), map { checked_reads($_) } @names
+		]);
 }
 
 my $changes = 0;

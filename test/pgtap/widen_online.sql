@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(56);
+SELECT plan(59);
 SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
 SET LOCAL client_min_messages = error;
 SET LOCAL ROLE regress_owner;
@@ -24,7 +24,7 @@ EXCEPTION WHEN SQLSTATE 'P0099' THEN
 END $$;
 
 \set closed 'RESET ROLE; CREATE SCHEMA closed; CREATE FUNCTION closed.f(text) RETURNS text IMMUTABLE RETURN $1; CREATE FUNCTION closed.t() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN END''; '
-SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => false.$', 'blocks: ' || setup) FROM (VALUES
+SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => false.$', 'blocks: ' || left(setup, 200)) FROM (VALUES
 	('CREATE TABLE p (album_id integer, n integer) PARTITION BY LIST (n)', 'Table app.p cannot be widened online: it is partitioned'),
 	('CREATE TABLE heir () INHERITS (tracks)', 'app.heir .*inheritance.*app.tracks .*inheritance'),
 	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title)', 'partitioned table app.p references it'),
@@ -63,6 +63,8 @@ SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => 
 	('RESET ROLE; UPDATE pg_index SET indisvalid = false WHERE indexrelid = ''albums_title_key''::regclass', 'albums_title_key is invalid'),
 	('CREATE UNIQUE INDEX i ON albums (id); ALTER TABLE albums REPLICA IDENTITY USING INDEX i; DROP INDEX i', 'replica identity was dropped'),
 	('ALTER TABLE albums ADD CHECK (albums IS DISTINCT FROM NULL)', 'uses its whole row'),
+	('ALTER TABLE albums ADD CHECK (tableoid <> 0)', 'or its tableoid'),
+	((SELECT 'ALTER TABLE tracks ' || string_agg(format('ADD c%s boolean', n), ', ') FROM generate_series(3, 1600) n), 'has 1600 columns'),
 	('CREATE TABLE a (album_ids integer[] UNIQUE); CREATE TABLE b (album_ids integer[] REFERENCES a (album_ids))', 'links arrays'),
 	('RESET ROLE; CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler; SET LOCAL ROLE regress_owner; '
 	 'CREATE TABLE t (album_id integer) USING other', 'not stored as a heap'),
@@ -102,10 +104,12 @@ SELECT is(only_online('risk', :'audit' || '; COMMENT ON COLUMN audit.source IS '
 		  'which a comment dismisses');
 
 SELECT matches(only_online('note', 'SELECT'), 'extra disk space.*each table is copied', 'notes tell of the copies');
-SELECT matches(only_online('note', 'ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY'), 'tracks_n_seq is an identity.*row type may fail',
+SELECT matches(only_online('note', 'ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY'), 'tracks_n_seq is an identity.*may fail once',
 			   'and of what may fail at a swap');
 SELECT matches(only_online('note', 'RESET ROLE; CREATE FUNCTION e() RETURNS event_trigger LANGUAGE plpgsql AS ''BEGIN END''; '
 								   'CREATE EVENT TRIGGER guard ON sql_drop EXECUTE FUNCTION e()'), 'Event triggers .*guard', 'and of event triggers');
+SELECT matches(only_online('note', (SELECT string_agg(format('CREATE VIEW v%s AS TABLE albums', n), ';') FROM generate_series(1, 99) n)),
+			   'Table app.albums has 100 foreign keys and views', 'and of a swap that takes long');
 SELECT isnt_empty($$SELECT FROM snowflake_widen_plan() WHERE message ~ '^Prepared statements'$$, 'and of prepared statements');
 SELECT is_empty($$SELECT message FROM snowflake_widen_plan() WHERE message ~ 'ACCESS EXCLUSIVE|Nobody can read'$$, 'and not of a long lock');
 SELECT is_empty('SELECT * FROM snowflake_widen_progress()', 'no plan starts any work');

@@ -137,6 +137,37 @@ CREATE TYPE lock_wait AS (
 	contested lock[],
 	holders text[]);
 
+-- How many changes a copy lacks, why a writer could not mirror one of them, and whether the writers are mirroring.
+CREATE TYPE backlog AS (
+	changes integer,
+	failure text,
+	last_replay xid,
+	is_mirrored boolean);
+
+-- A wait for the snapshots that do not see one transaction, the horizon.  Those left are listed by virtual transaction.
+CREATE TYPE snapshot_wait AS (
+	horizon xid,
+	began_at timestamptz,
+	older text[],
+	is_second_list boolean,
+	is_over boolean);
+
+-- All of a swap that can be worked out before its locks.  The version is that of the objects in the catalogs.
+CREATE TYPE swap_plan AS (
+	locks lock[],
+	objects oid[],
+	version text,
+	widened name[],
+	description jsonb,
+	statements text[]);
+
+-- An error that is raised once the work has been cleared away.
+CREATE TYPE failure AS (
+	state text,
+	message text,
+	detail text,
+	hint text);
+
 -- What an online widening or an adoption knows between its transactions, as online/run.sql describes.  All that a
 -- later call needs is in the database instead.
 CREATE TYPE run AS (
@@ -153,16 +184,23 @@ CREATE TYPE run AS (
 	sequences regclass[],
 	keys holder[],
 	versions jsonb,
-	failure text,
+	failure failure,
 	is_done boolean,
 
-	-- The queue's first table: its work schema and phase, when its last replay began, and whom its swap waits for.
+	-- The queue's first table: its work schema and phase, and how long its last replay took.  Then how often its copy
+	-- fell behind again, why, and whether its mirror therefore fails writers that have old snapshots.
 	home name,
 	phase text,
-	replayed_at timestamptz,
-	older_snapshots text[],
+	replay_time interval,
+	has_caught_up boolean,
+	setbacks integer,
+	setback_cause text,
+	insists boolean,
 
-	-- The wait for the current step's locks, how often the swap was put off, and the sleep before the next step.
+	-- The wait for snapshots, and how long the writers are to mirror during one.
+	snapshots snapshot_wait,
+	patience interval,
+
+	-- The wait for the current step's locks, and the sleep before the next step.
 	wait lock_wait,
-	postponed integer,
 	rest interval);

@@ -18,14 +18,15 @@ use Test::More;
 
 our @EXPORT_OK = qw(create_server dump_of editions);
 
-# gate() stops a call in the statement that matches the setting gate.at, or with gate.error fails it there.  With
-# gate.swallows, a timeout looks like a lock's, as it does when both come at once.
+# gate() stops a call in the statement that matches the setting gate.at, or with gate.error fails it there.  It stops
+# once more at gate.next.  With gate.swallows, a timeout looks like a lock's, as it does when both come at once.
 my $gate = <<'SQL';
 CREATE SCHEMA twin AUTHORIZATION owner;
 GRANT ALL ON SCHEMA public TO owner;
 CREATE FUNCTION twin.gate() RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
 	context text;
+	key CONSTANT oid := CASE current_setting('gate.at', true) WHEN current_setting('gate.next', true) THEN 8 ELSE 7 END;
 BEGIN
 	IF current_setting('gate.at', true) <> '' THEN
 		GET DIAGNOSTICS context = PG_CONTEXT;
@@ -34,10 +35,10 @@ BEGIN
 			IF current_setting('gate.error', true) <> '' THEN
 				RAISE USING ERRCODE = current_setting('gate.error');
 			END IF;
-			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7) LOOP
+			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = key) LOOP
 				PERFORM pg_sleep(0.01);
 			END LOOP;
-			PERFORM set_config('gate.at', '', false);
+			PERFORM set_config('gate.at', CASE key WHEN 7 THEN current_setting('gate.next', true) ELSE '' END, false);
 		END IF;
 	END IF;
 	RETURN true;
@@ -46,6 +47,12 @@ EXCEPTION WHEN query_canceled THEN
 		RAISE USING ERRCODE = 'lock_not_available';
 	END IF;
 	RAISE;
+END $$;
+CREATE FUNCTION twin.agree(seen anyelement, expected anyelement) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	IF seen IS DISTINCT FROM expected THEN
+		RAISE 'read % in place of %', seen, expected;
+	END IF;
 END $$;
 CREATE FUNCTION twin.ddl_gate() RETURNS event_trigger LANGUAGE plpgsql AS $$BEGIN EXECUTE 'SELECT twin.gate()'; END$$;
 CREATE EVENT TRIGGER gate ON ddl_command_end EXECUTE FUNCTION twin.ddl_gate();
@@ -93,7 +100,7 @@ my $count = 0;
 my $files = PostgreSQL::Test::Utils::tempdir();
 
 # Takes node, edition, tables (their DDL, for both schemas), rows (for both too), and transactions: pgbench scripts, in
-# which a line with "@." is run for each schema.
+# which a line with "@." is run for each schema.  One may start with a line that names an isolation level.
 sub new
 {
 	my ($class, %self) = @_;
@@ -151,11 +158,19 @@ sub start_writers
 	$self->{writers} = IPC::Run::start(
 		[
 			qw(pgbench -n -T 3600 -c), $given{clients}, '-R', $given{rate}, '-M', $given{protocol}, "--random-seed=$given{seed}",
-			map({ '--file=' . $self->file("BEGIN;\nSELECT pg_advisory_xact_lock_shared(1);\n$_\nCOMMIT;\n") } @scripts), $connection
+			map({ '--file=' . $self->file(as_transaction($_)) } @scripts), $connection
 		],
 		'&>', $self->file(q{}));
-	$self->await("SELECT count(*) = $given{clients} FROM pg_stat_activity WHERE application_name = 'writer' AND query <> ''");
+	$self->await("SELECT count(*) = $given{clients} FROM pg_stat_activity WHERE application_name ~ 'writer' AND query <> ''");
 	return;
+}
+
+sub as_transaction
+{
+	my ($script) = @_;
+	my $begin = $script =~ s/\A(REPEATABLE READ|SERIALIZABLE)\n// ? "BEGIN ISOLATION LEVEL $1;\nSET LOCAL application_name = 'strict writer'" : 'BEGIN';
+
+	return "$begin;\nSELECT pg_advisory_xact_lock_shared(1);\n$script\nCOMMIT;\n";
 }
 
 sub for_both
@@ -165,14 +180,14 @@ sub for_both
 	return join "\n", map { $line =~ s/@[.]/$_./gr } qw(public twin);
 }
 
-# The errors that the writers have met since the last look.
+# The errors that the writers have met since the last look.  Above READ COMMITTED, 40001 is none.
 sub writers_errors
 {
 	my ($self) = @_;
 	my $log = slurp_file($self->{node}->logfile, $self->{log_start});
 
 	$self->{log_start} += length $log;
-	return $log =~ /^writer: ERROR: .*\n/mg;
+	return $log =~ /^(?:writer: ERROR: |strict writer: ERROR: (?! could not serialize)).*\n/mg;
 }
 
 sub stop_writers
@@ -213,10 +228,35 @@ sub resume
 	my ($self, $call) = @_;
 	my $key = $self->{node}->session($self->{database});
 
-	$key->query_safe('SELECT pg_advisory_lock(7)');
+	$key->query_safe('SELECT pg_advisory_lock_shared(7), pg_advisory_lock_shared(8)');
 	my $errors = $call->errors;
 	$key->quit;
 	return $errors;
+}
+
+# The name of a table's work schema, and of its copy in there.
+sub home
+{
+	my ($self, $table) = @_;
+
+	return $self->sql("SELECT tgname FROM pg_trigger WHERE tgrelid = '$table'::regclass AND tgname ~ '^snowflake_widen_'");
+}
+
+sub await_phase
+{
+	my ($self, $phase) = @_;
+
+	return $self->await("SELECT count(*) > 0 FROM snowflake_widen_progress() WHERE phase = '$phase'");
+}
+
+# Returns when the call has begun so many more steps, or has ended.
+sub await_steps
+{
+	my ($self, $steps) = @_;
+	my $step = q{SELECT virtualxid FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE application_name = 'widening' AND virtualxid = virtualtransaction};
+
+	$self->await("SELECT '" . $self->sql($step) . "' NOT IN ($step)") for 1 .. $steps;
+	return;
 }
 
 sub signal_calls

@@ -3,7 +3,8 @@
 -- pg_depend leaves out whole rows, and mixes an index's expressions with its keys, so this reads the text of a
 -- pg_node_tree.  Nothing else may rely on that text.
 
--- Column 0 is the whole row.  The user's code is a function, an operator or a type, whose OIDs start at 16384.
+-- Column 0 is the whole row, and system columns are negative.  The user's code is a function, an operator or a type,
+-- whose OIDs start at 16384.
 CREATE FUNCTION expression_uses(tree text, OUT columns smallint[], OUT has_subquery boolean, OUT user_code text)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -14,7 +15,7 @@ DECLARE
 		'@extschema@.snowflake_from_timestamp(timestamptz, text, text)'
 	]::regprocedure[];
 BEGIN
-	columns := ARRAY(SELECT m[1]::smallint FROM regexp_matches(tree, ':varattno ([0-9]+) ', 'g') m);
+	columns := ARRAY(SELECT m[1]::smallint FROM regexp_matches(tree, ':varattno (-?[0-9]+) ', 'g') m);
 	has_subquery := strpos(tree, '{SUBLINK') > 0;
 
 	WITH named AS (

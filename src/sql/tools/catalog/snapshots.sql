@@ -10,8 +10,9 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION mark_as_waiting IS 'tell other tools that this connection''s snapshot does not matter';
 
--- Vacuum's does not matter, nor does that of a tool which is marked as waiting.
-CREATE FUNCTION open_snapshots(among text[]) RETURNS text[]
+-- Vacuum's does not matter, nor does that of a tool which is marked as waiting.  A horizon is a transaction, and leaves
+-- out the snapshots that are sure to see it, unless they are a dump's.
+CREATE FUNCTION open_snapshots(among text[], horizon xid DEFAULT NULL) RETURNS text[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM pg_stat_clear_snapshot();
@@ -20,8 +21,31 @@ BEGIN
 		SELECT l.virtualxid FROM held l JOIN pg_stat_activity a USING (pid)
 		WHERE l.virtualxid = l.virtualtransaction AND (l.virtualxid = ANY (among)) IS NOT FALSE
 		  AND a.backend_xmin IS NOT NULL AND a.datname = current_database() AND a.usesysid IS NOT NULL
+		  AND (age(a.backend_xmin) >= age(horizon) OR a.application_name = 'pg_dump') IS NOT FALSE
 		  AND pid <> pg_backend_pid() AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
 		  AND pid NOT IN (SELECT pid FROM held WHERE (locktype, classid, objid) = ('advisory', 1936617335, 2002872692)
 												 AND pid IS NOT NULL));
 END $$;
 COMMENT ON FUNCTION open_snapshots IS 'the other transactions of this database that have a snapshot: all, or of these';
+
+-- Only hot_standby_feedback tells of them.  It goes to the standby's slot if there is one.
+CREATE FUNCTION standby_has_snapshot(horizon xid) RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN EXISTS (
+		SELECT FROM (SELECT backend_xmin FROM pg_stat_replication JOIN pg_stat_activity USING (pid, backend_xmin)
+					 WHERE datid IS NULL
+					 UNION ALL
+					 SELECT xmin FROM pg_replication_slots WHERE active AND slot_type = 'physical') AS oldest (id)
+		WHERE age(id) >= age(horizon));
+END $$;
+COMMENT ON FUNCTION standby_has_snapshot IS 'whether a standby may have a snapshot that does not see this transaction';
+
+CREATE FUNCTION dump_is_running() RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM pg_stat_clear_snapshot();
+	RETURN EXISTS (SELECT FROM pg_stat_activity
+				   WHERE (datname, application_name) = (current_database(), 'pg_dump') AND backend_xmin IS NOT NULL);
+END $$;
+COMMENT ON FUNCTION dump_is_running IS 'whether pg_dump has a snapshot of this database';

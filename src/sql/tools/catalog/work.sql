@@ -34,12 +34,12 @@ CREATE FUNCTION unvalidated_keys()
 RETURNS TABLE (id oid, relation regclass, key_name name, age bigint, own_comment text)
 LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	marked CONSTANT text := '^' || format(snowflake_private.validation_mark(), '([0-9]{1,10})') || '(.*)';
+	marked CONSTANT text := '^' || format(snowflake_private.validation_mark(), '[0-9]{1,10}');
 BEGIN
 	RETURN QUERY
-	SELECT k.oid, k.conrelid::regclass, k.conname, part[1]::bigint, part[2]
-	FROM pg_description JOIN pg_constraint k ON (k.oid, k.tableoid) = (objoid, classoid),
-		 regexp_match(description, marked) AS part
+	SELECT k.oid, k.conrelid::regclass, k.conname, split_part(split_part(description, ':', 1), ' ', -1)::bigint,
+		   substr(description, strpos(description, ':') + 2)
+	FROM pg_description JOIN pg_constraint k ON (k.oid, k.tableoid) = (objoid, classoid)
 	WHERE objoid >= 16384 AND k.contype = 'f' AND description ~ marked;
 END $$;
 COMMENT ON FUNCTION unvalidated_keys IS 'the foreign keys that were valid before a swap, and have to be so again';

@@ -53,10 +53,13 @@ BEGIN
 	FROM pg_index WHERE indrelid = tbl AND NOT indisvalid
 	UNION SELECT 'the index of its replica identity was dropped'
 	WHERE stored.relreplident = 'i' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = tbl AND indisreplident)
-	UNION SELECT 'an index or a constraint uses its whole row'
+	UNION SELECT 'it has 1600 columns, and its copy needs one more'
+	FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped HAVING count(*) >= 1600
+	UNION SELECT 'an index, a constraint or a generated column uses its whole row, or its tableoid'
 	FROM (SELECT concat(indexprs, indpred) FROM pg_index WHERE indrelid = tbl
-		  UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = tbl) AS expression (tree)
-	WHERE 0 = ANY ((snowflake_private.expression_uses(nullif(tree, ''))).columns);
+		  UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = tbl
+		  UNION ALL SELECT adbin::text FROM pg_attrdef WHERE adrelid = tbl) AS expression (tree)
+	WHERE 0 >= ANY ((snowflake_private.expression_uses(nullif(tree, ''))).columns);
 END $$;
 COMMENT ON FUNCTION copy_obstacles IS 'why a copy of a table could not be made, or would not be the same';
 
@@ -64,17 +67,26 @@ CREATE FUNCTION swap_findings(holders holder[], path name[]) RETURNS SETOF findi
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	-- A partition is a blocker anyway, and what it has from its parent cannot be dropped.
-	objects CONSTANT snowflake_private.dependent[] := ARRAY(
-		WITH swapped AS (
-			SELECT DISTINCT relation FROM unnest(holders) JOIN pg_class ON oid = relation WHERE NOT relispartition)
-		SELECT snowflake_private.belongings(relation) FROM swapped
-		UNION SELECT snowflake_private.table_dependents(relation) FROM swapped);
+	swapped CONSTANT regclass[] := ARRAY(
+		SELECT DISTINCT relation FROM unnest(holders) JOIN pg_class ON oid = relation WHERE NOT relispartition);
+	objects snowflake_private.dependent[];
+	sizes snowflake_private.finding[];
 BEGIN
+	WITH swap AS MATERIALIZED (
+		SELECT tbl, ARRAY(SELECT snowflake_private.belongings(tbl)
+						  UNION ALL SELECT snowflake_private.table_dependents(tbl)) AS own
+		FROM unnest(swapped) AS tbl)
+	SELECT ARRAY(SELECT DISTINCT unnest(own) FROM swap),
+		   ARRAY(SELECT snowflake_private.swap_size_findings(tbl, own) FROM swap)
+	INTO objects, sizes;
+
 	RETURN QUERY
 	SELECT 'not_online', 'pg_class'::regclass, relation::oid, 0,
 		   ARRAY[snowflake_private.copy_obstacles(relation, array_agg(column_name)),
 				 snowflake_private.widening_call(relation, array_agg(column_name), ', online => false'::text)]
 	FROM unnest(holders) GROUP BY relation
+	UNION ALL
+	SELECT * FROM unnest(sizes)
 	UNION ALL
 	SELECT 'tied_to_table', catalog, id, 0, NULL FROM unnest(objects)
 	WHERE NOT is_restorable OR is_relation AND (SELECT relkind = 'm' FROM pg_class WHERE oid = id)
@@ -85,12 +97,12 @@ BEGIN
 	SELECT * FROM snowflake_private.owner_findings(ARRAY(
 		SELECT relation FROM unnest(objects) WHERE catalog <> ALL ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[])));
 END $$;
-COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' tables';
+COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' tables, and which swaps take long';
 
 CREATE FUNCTION is_blocked(holders holder[], path name[]) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 BEGIN
-	PERFORM FROM snowflake_private.swap_findings(holders, path);
+	PERFORM FROM snowflake_private.swap_findings(holders, path) WHERE cause <> 'long_swap';
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN FOUND;
@@ -161,6 +173,12 @@ BEGIN
 	FROM pg_event_trigger WHERE evtenabled IN ('O', 'A') AND NOT starts_with(evtname, 'snowflake_internal_')
 	HAVING count(*) > 0
 	UNION ALL
-	SELECT cause, NULL, NULL, NULL, NULL FROM unnest('{online,in_flight}'::text[]) AS cause;
+	SELECT 'decoding_slot', NULL, NULL, NULL, ARRAY[snowflake_private.first_of(array_agg(slot_name::text))]
+	FROM pg_replication_slots
+	WHERE database = current_database() AND plugin <> 'pgoutput'
+	  AND EXISTS (SELECT FROM unnest(holders) JOIN pg_class ON oid = relation WHERE relpersistence = 'p')
+	HAVING count(*) > 0
+	UNION ALL
+	SELECT 'online', NULL, NULL, NULL, NULL;
 END $$;
 COMMENT ON FUNCTION copy_findings IS 'what may go differently because tables are copied';

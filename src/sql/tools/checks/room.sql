@@ -1,12 +1,15 @@
 -- The room that a change needs, on disk and in the lock table.
 
 -- The old files stay until the commit.  Each row grows by about four bytes for a column, and its indexes as much.  A
--- copy's rows also hold their old places, which have an index.
+-- copy's rows also hold their old places, which have an index, and a tenth more is for sorting.  An entry of the log
+-- takes about 80 bytes with its index.
 CREATE FUNCTION disk_findings(change change) RETURNS SETOF finding
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	request CONSTANT snowflake_private.request := change.request;
 	brief_rewrite CONSTANT text := '10 MB';
+	entry_bytes CONSTANT integer := 100;
+	empty_work CONSTANT bigint := pg_size_bytes('1 MB');
 BEGIN
 	RETURN QUERY
 	WITH rewritten (id, growth) AS (
@@ -15,13 +18,17 @@ BEGIN
 		UNION ALL
 		SELECT relation, 4 FROM unnest(change.dependents) WHERE is_relation),
 	sized AS MATERIALIZED (
-		SELECT pg_total_relation_size(id) AS present,
-			   (SELECT int8(growth * greatest(reltuples, 0)) FROM pg_class WHERE oid = id) AS added
+		SELECT growth, pg_total_relation_size(id) AS present,
+			   (SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = id) AS row_count
 		FROM rewritten)
-	SELECT CASE WHEN request.is_online THEN 'copy_space' ELSE 'disk_space' END,
-		   NULL::regclass, NULL::oid, NULL::integer,
-		   ARRAY[pg_size_pretty(sum(present + added)), pg_size_pretty(max(present + added))]
-	FROM sized WHERE request.task <> 'convert' HAVING count(*) > 0
+	SELECT 'disk_space', NULL::regclass, NULL::oid, NULL::integer,
+		   ARRAY[pg_size_pretty(sum(present + int8(growth * row_count)))]
+	FROM sized WHERE request.task <> 'convert' AND NOT request.is_online HAVING count(*) > 0
+	UNION ALL
+	SELECT 'copy_space', NULL, NULL, NULL, ARRAY[
+		pg_size_pretty(sum(needed)), pg_size_pretty(max(needed)), entry_bytes::text]
+	FROM sized, int8(1.1 * (present + growth * row_count) + empty_work * sign(present)) AS needed
+	WHERE request.is_online HAVING count(*) > 0
 	UNION ALL
 	-- This stops reading sizes once there are enough.
 	SELECT 'long_rewrite', NULL, NULL, NULL, ARRAY[brief_rewrite]
@@ -31,15 +38,22 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION disk_findings IS 'the disk space that a widening needs, or that a conversion rewrites too much';
 
+-- The lock table can grow a little beyond its size, at the cost of everyone else.
+CREATE FUNCTION lock_room(OUT slots integer, OUT connections integer)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	SELECT sum(current_setting(setting)::integer) INTO connections FROM unnest(
+		'{max_connections,max_prepared_transactions,max_worker_processes,max_wal_senders}'::text[]) AS setting;
+	slots := connections * current_setting('max_locks_per_transaction')::integer;
+END $$;
+COMMENT ON FUNCTION lock_room IS 'how many locks the server is sized for, and over how many connections';
+
 -- Every object that is dropped or created stays locked until the commit.  A rewrite makes a second table with its row
 -- types and TOAST table, and a foreign key has four triggers, and is rebuilt once for each end.
 CREATE FUNCTION lock_findings(holders holder[], dependents dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	each_connection CONSTANT integer := current_setting('max_locks_per_transaction')::integer;
-	connections CONSTANT integer := (
-		SELECT sum(current_setting(setting)::integer) FROM unnest(
-			'{max_connections,max_prepared_transactions,max_worker_processes,max_wal_senders}'::text[]) AS setting);
+	room CONSTANT record := snowflake_private.lock_room();
 	needed bigint;
 BEGIN
 	WITH widened AS (
@@ -59,9 +73,31 @@ BEGIN
 	SELECT sum(locks) INTO needed FROM cost;
 
 	RETURN QUERY
-	SELECT CASE WHEN needed > 3 * each_connection * connections THEN 'no_lock_room' ELSE 'little_lock_room' END,
+	SELECT CASE WHEN needed > 3 * room.slots THEN 'no_lock_room' ELSE 'little_lock_room' END,
 		   NULL::regclass, NULL::oid, NULL::integer,
-		   ARRAY[needed, each_connection * connections, (needed / connections / 64 + 2) * 64]::text[]
-	WHERE needed > each_connection * connections;
+		   ARRAY[needed, room.slots, (needed / room.connections / 64 + 2) * 64]::text[]
+	WHERE needed > room.slots;
 END $$;
 COMMENT ON FUNCTION lock_findings IS 'whether the server has room for the locks of a conversion';
+
+-- A swap drops each foreign key with its four triggers, and locks the table at its other end.  It has no room to spare,
+-- since the application goes on.  PostgreSQL takes about a millisecond to drop such an object and to create it again.
+CREATE FUNCTION swap_size_findings(tbl regclass, objects dependent[]) RETURNS SETOF finding
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	many_objects CONSTANT integer := 100;
+	room CONSTANT record := snowflake_private.lock_room();
+BEGIN
+	RETURN QUERY
+	WITH size AS (
+		SELECT count(*) FILTER (WHERE is_costly) AS rebuilt, sum(CASE WHEN is_costly THEN 7 ELSE 2 END) + 30 AS needed
+		FROM unnest(objects), LATERAL (
+			SELECT is_relation AND relation <> tbl OR EXISTS (
+				SELECT FROM pg_constraint WHERE (tableoid, oid, contype) = (catalog, id, 'f'))) AS kind (is_costly))
+	SELECT 'no_swap_room', 'pg_class'::regclass, tbl::oid, 0,
+		   ARRAY[needed, room.slots, (needed / room.connections / 64 + 2) * 64]::text[]
+	FROM size WHERE needed > room.slots
+	UNION ALL
+	SELECT 'long_swap', 'pg_class'::regclass, tbl::oid, 0, ARRAY[rebuilt::text] FROM size WHERE rebuilt >= many_objects;
+END $$;
+COMMENT ON FUNCTION swap_size_findings IS 'whether a swap that makes these objects again is too large, or takes long';

@@ -148,6 +148,7 @@ DECLARE
 BEGIN
 	wait.ends_at := coalesce(wait.ends_at, clock_timestamp() + wait.time_limit);
 	wait.locks := locks;
+	wait.holders := CASE WHEN wait.contested && locks THEN wait.holders END;
 	wait.is_granted := false;
 	LOOP
 		IF wait.holders IS NOT NULL THEN

@@ -1,9 +1,9 @@
 -- An online widening, an adoption or an abort, as a series of steps, each in a transaction of its own.
 --
 -- A step looks at the database to see what comes next, so the same call goes on after any interruption, and two calls
--- at once share the work.  The tables are taken one at a time (table.sql), and then planned for again, until none is
--- narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.  An adoption
--- then converts the keys (convert.sql).
+-- at once share the work.  The tables are taken one at a time (table.sql, catch_up.sql), and then planned for
+-- again, until none is narrow.  Then leftovers are removed, foreign keys validated, and the keys' sequences widened.
+-- An adoption then converts the keys (convert.sql).
 
 CREATE FUNCTION plan_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
@@ -60,15 +60,16 @@ DECLARE
 	leftover CONSTANT record := snowflake_private.leftover(is_abort);
 	key record;
 BEGIN
-	SELECT * INTO key FROM snowflake_private.unvalidated_keys() WHERE snowflake_private.may_alter(relation)
-	ORDER BY id LIMIT 1;
+	SELECT * INTO key FROM (SELECT * FROM snowflake_private.unvalidated_keys() ORDER BY id OFFSET 0) AS oldest_first
+	WHERE snowflake_private.may_alter(relation) LIMIT 1;
+	run := snowflake_private.await_guard(run, leftover.relation);
 
-	IF leftover.relation IS NOT NULL THEN
+	IF leftover.relation IS NOT NULL AND (run.snapshots).is_over IS NOT FALSE THEN
 		run := snowflake_private.lock_for_step(
 			run, snowflake_private.lock_list(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text));
 		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)))
 		WHERE (run.wait).is_granted;
-	ELSIF leftover.home IS NOT NULL THEN
+	ELSIF leftover.home IS NOT NULL AND leftover.relation IS NULL THEN
 		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
 	ELSIF key.id IS NOT NULL THEN
 		PERFORM snowflake_private.validate_key(run, key.relation, key.key_name, key.own_comment);
@@ -80,13 +81,14 @@ BEGIN
 				'{}'::snowflake_private.holder[], run.sequences[:1])));
 			run.sequences := run.sequences[2:];
 		END IF;
-	ELSIF run.failure IS NOT NULL THEN
-		RAISE '%', run.failure USING
-			ERRCODE = 'disk_full',
-			DETAIL = 'The copy that did not fit was removed, to leave room for the application.',
-			HINT = 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.';
+	ELSIF (run.failure).state IS NOT NULL THEN
+		RAISE '%', (run.failure).message USING
+			ERRCODE = (run.failure).state, DETAIL = (run.failure).detail, HINT = (run.failure).hint;
 	ELSIF cardinality(run.keys) > 0 THEN
 		run := snowflake_private.convert_step(run);
+	ELSIF leftover.home IS NOT NULL THEN
+		PERFORM setval(snowflake_private.work_relation(leftover.home, '_progress'::text),
+					   snowflake_private.phase_number('waiting'::text, 1::double precision));
 	ELSE
 		run.is_done := true;
 		IF is_abort AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
@@ -97,16 +99,37 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the swaps';
 
+-- The log would go on growing for a copy that cannot be finished.  The steps that follow remove the rest of the work.
+CREATE FUNCTION give_up_copy(INOUT run run, state text, message text, detail text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	tbl CONSTANT regclass := (run.queue[1]).relation;
+BEGIN
+	PERFORM snowflake_private.set_lease(run.home, interval '0');
+	PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
+	run.queue := NULL;
+	run.sequences := NULL;
+	run.needs_plan := false;
+	run.failure := CASE state WHEN '53100'
+		THEN ROW(state, message, 'The copy that did not fit was removed, to leave room for the application.'::text,
+				 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.'::text)
+		ELSE ROW(state, format('cannot copy table %s: %s', tbl, replace(message, run.home, tbl::text)),
+				 ltrim(detail || ' The table is as it was, and its copy was removed.'),
+				 'Mend that row or constraint and call again, or pass online => false.'::text) END;
+END $$;
+COMMENT ON FUNCTION give_up_copy IS 'drop a copy that has met an error, and have the run end with that error';
+
 -- The advisory key spells "snow" and "wide".
 CREATE FUNCTION step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	exposed regclass;
+	detail text;
 BEGIN
 	PERFORM pg_sleep_for(run.rest);
 	run.rest := NULL;
-	-- The time for locks starts anew after progress, which a replay between two tries at a swap is not.
-	IF coalesce((run.wait).is_granted, run.replayed_at IS NULL) THEN
+	-- The time for locks starts anew after any step that has not missed one.
+	IF (run.wait).is_granted IS NOT FALSE THEN
 		run.wait := snowflake_private.new_lock_wait((run.request).search_path, true);
 	END IF;
 	run.wait.is_granted := NULL;
@@ -140,29 +163,30 @@ EXCEPTION
 			RAISE;
 		END IF;
 		run := snowflake_private.plan_again(run);
-	WHEN disk_full THEN
+	WHEN disk_full OR data_exception OR integrity_constraint_violation OR program_limit_exceeded THEN
 		run.home := (snowflake_private.sound_job((run.queue[1]).relation)).home;
 		IF run.home IS NULL THEN
 			RAISE;
 		END IF;
-		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
-		run.queue := NULL;
-		run.sequences := NULL;
-		run.needs_plan := false;
-		run.failure := SQLERRM;
+		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+		run := snowflake_private.give_up_copy(run, SQLSTATE, SQLERRM, detail);
+	WHEN OTHERS OR query_canceled THEN
+		PERFORM snowflake_private.set_lease(run.home, interval '0');
+		RAISE;
 END $$;
 COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';
 
 CREATE FUNCTION new_run(request request, pause interval, swap boolean, OUT run run)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+	run := snowflake_private.next_table(run);
 	PERFORM snowflake_private.check_table(tbl, request.task) FROM unnest(request.tables) AS tbl;
 	run.request := request;
 	run.table_names := request.tables::text[];
 	run.pause := pause;
 	run.swap := swap IS NOT FALSE;
 	run.needs_plan := request.task <> 'abort';
-	run.postponed := 0;
+	run.patience := '2s';
 END $$;
 COMMENT ON FUNCTION new_run IS 'a run before its first step';
 

@@ -4,10 +4,14 @@
 -- and the copy's last column all have that name too.  Beside them lie:
 --
 -- NAME_log       the ctids of the rows that were inserted, updated or deleted, each with its transaction
+-- NAME_pending   the same while writers mirror, but each entry goes when it has been applied to the copy
+-- NAME_mirror    the function that applies them, as a writer commits
+-- NAME_lease     until when writers mirror, in seconds since 1970
 -- NAME_job       one row, which says how far the work is, and commits with it
 -- NAME_progress  the same as a number, for show.  A sequence is the one thing that can be read in a closed schema.
 --
--- After the swap, all that is left is a mark in the comment of each foreign key that has to be validated.
+-- After the swap, each foreign key that has to be validated has a mark in its comment.  The schema stays only if the
+-- new table needs a guard (guard.sql).
 
 -- A catalog row gets a new xmin with every change, even one that is undone later, as DISABLE TRIGGER is.  A relation
 -- gets a new file with TRUNCATE and every rewrite.  A restored dump differs in both.  All that is not covered here is
@@ -18,7 +22,8 @@ BEGIN
 	RETURN concat(
 		ARRAY(SELECT (oid, relfilenode, relowner, relforcerowsecurity) FROM pg_class
 			  WHERE oid IN (tbl, snowflake_private.work_relation(home, ''::text),
-							snowflake_private.work_relation(home, '_log'::text)) ORDER BY oid),
+							snowflake_private.work_relation(home, '_log'::text),
+							snowflake_private.work_relation(home, '_pending'::text)) ORDER BY oid),
 		ARRAY(SELECT (attname, atttypid, atttypmod, attcollation, attnotnull, attstorage, attcompression,
 					  (SELECT oid FROM pg_attrdef WHERE (adrelid, adnum) = (tbl, attnum) AND attgenerated <> ''))
 			  FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 ORDER BY attnum),
@@ -46,7 +51,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION sound_job IS 'how far a table''s copy is, or NULLs if it has none to go on with';
 
--- Work is of no more use once its table is gone, or is as wide as the copy, or the copy is gone.
+-- Work is of no more use once its table is gone, or is as wide as the copy, or the copy is gone.  Guards come last.
 CREATE FUNCTION leftover(takes_all boolean, OUT home name, OUT relation regclass)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -56,7 +61,7 @@ BEGIN
 			SELECT FROM pg_attribute own JOIN pg_attribute copy USING (attname)
 			WHERE (own.attrelid, copy.attrelid) = (w.relation, snowflake_private.work_relation(w.home, ''::text))
 			  AND own.atttypid <> copy.atttypid))
-	LIMIT 1;
+	ORDER BY snowflake_private.guarded_since(w.relation) IS NOT NULL LIMIT 1;
 END $$;
 COMMENT ON FUNCTION leftover IS 'a work schema that the caller can remove, and should';
 
@@ -78,7 +83,14 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION phases IS 'the phases of a table''s copy';
 
--- The number is ten million times the phase, and a million times the fraction.  The caller hears of each phase once.
+CREATE FUNCTION phase_number(phase text, fraction double precision) RETURNS bigint
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN 1e7 * array_position(snowflake_private.phases(), phase) + 1e6 * fraction;
+END $$;
+COMMENT ON FUNCTION phase_number IS 'a phase, and how much of it is done, as one number';
+
+-- The caller hears of each phase once.
 CREATE FUNCTION show_phase(INOUT run run, phase text, fraction double precision)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -89,7 +101,7 @@ BEGIN
 		run.phase := phase;
 	END IF;
 	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text),
-				   (1e7 * number + 1e6 * fraction)::bigint);
+				   snowflake_private.phase_number(phase, fraction));
 END $$;
 COMMENT ON FUNCTION show_phase IS 'tell the caller and other connections how far the work is';
 
