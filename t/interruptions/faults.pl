@@ -13,9 +13,12 @@ my @editions = editions($node);
 my @places = (
 	[ 'CREATE TRIGGER', qr/^$/ ],
 	[ 'ctid .*\(512,0\)..AND', qr/orders copying/ ],
-	[ 'WITH changed', qr/orders indexing/ ],
+	[ 'statement "[[:space:]]+CREATE TABLE [a-z_.0-9]+_pending', qr/orders copying/ ],
+	[ 'WITH taken', qr/orders indexing/ ],
 	[ 'UNIQUE INDEX orders_pkey', qr/orders indexing/ ],
-	[ 'catch_up', qr/orders replaying/ ],
+	[ 'replay_all', qr/orders replaying/ ],
+	[ 'CREATE CONSTRAINT TRIGGER', qr/orders replaying/ ],
+	[ 'ALTER VIEW public.sizes OWNER', qr/orders swapping/ ],
 	[ 'RENAME TO orders', qr/orders swapping/ ],
 	[ 'VALIDATE', qr/^items validating, notes validating$|^notes validating, items validating$/ ],
 	[ 'orders_id_seq AS bigint', qr/^$/ ]);
@@ -38,7 +41,7 @@ for my $fault (sort keys %faults)
 		my ($call, $limit_ms);
 
 		# A replay comes to the gate with its first row.
-		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /changed|catch_up/;
+		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /taken|replay_all/;
 
 		# On a slow machine, a timeout may come before the gate.
 		do
@@ -62,7 +65,7 @@ like($shop->call_until('CREATE TRIGGER', statement_timeout => 1000, 'gate.swallo
 	qr/57014.*statement timeout/, 'a timeout that PostgreSQL reports as a lock timeout still ends the call');
 
 $shop->start_writers;
-for my $statement (map { $_->[0] } @places[ 1, 3, 5 ])
+for my $statement (map { $_->[0] } @places[ 1, 4, 7, 8 ])
 {
 	# The error then meets a call's first step.
 	my $earlier = $shop->call_until($statement);

@@ -103,7 +103,7 @@ answer($in{keys}, 'SELECT pg_advisory_lock_shared(7)');
 await_swap($orders);
 my $dump = join "\n", @{ dump_of($node, $orders->{database}) };
 is(answer($in{bystander}, for_both('UPDATE @.orders SET n = 5 WHERE id = 2') . 'COMMIT'), q{}, 'after SERIALIZABLE has read the old table, other levels write to the new one');
-is(answer($in{first}, 'BEGIN ISOLATION LEVEL SERIALIZABLE;' . for_both('DELETE FROM @.orders WHERE id = 3') . 'COMMIT'), q{}, 'as do newer transactions');
+is(answer($in{first}, 'BEGIN ISOLATION LEVEL SERIALIZABLE;' . for_both('INSERT INTO @.orders VALUES (9, 0)') . 'COMMIT'), q{}, 'as do newer transactions');
 like(answer($in{second}, 'UPDATE orders SET n = 1 WHERE id = 1; COMMIT'), qr/40001/, 'but a write skew with a half on each side of the swap fails');
 is($call->errors, q{}, 'and then the call ends');
 $_->quit for values %in;

@@ -94,7 +94,7 @@ BEGIN
 		chain AS (
 			SELECT logged_at, old_place, new_place FROM own
 			WHERE ((SELECT reached FROM links) ? old_place::text) IS NOT TRUE
-			UNION ALL
+			UNION
 			SELECT logged_at, old_place, ((SELECT successors FROM links) ->> new_place::text)::tid FROM chain
 			WHERE (SELECT successors FROM links) ? new_place::text)
 		SELECT array_agg(old_place), array_agg(new_place) INTO old_places, new_places
