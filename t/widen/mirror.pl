@@ -107,7 +107,12 @@ for my $function (qw(pg_cancel_backend pg_terminate_backend))
 {
 	$orders->signal_calls($function);
 	$call->errors;
-	$orders->await("SELECT last_value <= extract(epoch FROM now()) FROM ${copy}_lease") if $function =~ /terminate/;
+	if ($function =~ /terminate/)
+	{
+		$orders->sql(transaction('UPDATE @.orders SET place = 60 WHERE id = 6', 'SET TRANSACTION READ ONLY') . 'COMMIT');
+		is(answer($writer, transaction('UPDATE @.orders SET place = 6 WHERE id = 7') . 'COMMIT'), q{}, 'a writer may take a unique value that a stale row of the copy still has');
+		$orders->await("SELECT last_value <= extract(epoch FROM now()) FROM ${copy}_lease");
+	}
 	is(answer($writer, transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending; COMMIT"), 0, "the mirror ends after $function");
 	$reader->quit;
 	($call, $reader) = start_mirror($orders);
@@ -118,12 +123,21 @@ $orders->check('mirrored writes');
 
 $orders = orders();
 ($call, $reader, $copy) = start_mirror($orders, 'gate.at' => 'replay_step');
-$orders->sql(transaction('UPDATE @.orders SET c = 1 WHERE id = 1', 'SET TRANSACTION READ ONLY') . 'COMMIT');
+$orders->sql(transaction('UPDATE @.orders SET c = 1', 'UPDATE @.orders SET code = -code WHERE id > 5', 'SET TRANSACTION READ ONLY') . 'COMMIT');
 $call->await_message(qr/at the gate/);
 is($node->complaint(transaction('UPDATE @.orders SET c = 2 WHERE id = 2') . 'COMMIT', $orders->{database}), q{}, 'a replay that hangs holds up no commit for long');
 $reader->quit;
-is($orders->resume($call), q{}, 'and the call goes on');
+is($orders->resume($call), q{}, 'and what it had no time for is replayed later');
 $orders->check('a slow replay');
+
+$orders = orders();
+($call, $reader, $copy) = start_mirror($orders);
+$orders->signal_calls('pg_terminate_backend');
+$call->errors;
+$reader->quit;
+$orders->sql('ALTER TABLE orders RENAME TO sales; CREATE TABLE orders (LIKE sales); INSERT INTO orders (id) SELECT generate_series(101, 120)');
+$orders->sql('UPDATE sales SET c = 1 WHERE id = 1');
+is($orders->sql(q{CALL snowflake_widen('{sales}', force => true); SELECT id FROM sales WHERE c = 1}), 1, 'the mirror reads no other table that has taken the name');
 
 # The function reads a table by its bare name, and declares a variable of a type that has no schema either.
 $orders = orders(tables => <<'SQL', rows => 'INSERT INTO orders DEFAULT VALUES');

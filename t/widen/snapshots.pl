@@ -140,6 +140,21 @@ is($call->errors, q{}, 'until that ends');
 $_->quit for values %in;
 $orders->check('older snapshots');
 
+$orders = orders_in('extension');
+$call = $orders->call_until($before_lock);
+$orders->sql('BEGIN;' . for_both('DELETE FROM @.orders WHERE id = 1') . 'SET TRANSACTION READ ONLY; COMMIT');
+is($orders->resume($call), q{}, 'a write that is not mirrored may come just before the lock');
+$orders->check('a late write');
+
+for my $change ('GRANT SELECT ON orders TO analyst', 'ALTER TABLE items RENAME order_id TO parent', 'CREATE TABLE refunds (order_id bigint REFERENCES orders)')
+{
+	$orders = orders_in('extension');
+	$call = $orders->call_until($before_lock);
+	$orders->alter($change);
+	is($orders->resume($call), q{}, "a swap takes in what came after it was planned: $change");
+	$orders->check($change);
+}
+
 # pg_dump reads the catalogs before it locks a table.
 $orders = orders_in('extension');
 $call = $orders->call_until('RENAME TO orders');

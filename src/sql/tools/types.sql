@@ -161,12 +161,12 @@ CREATE TYPE swap_plan AS (
 	description jsonb,
 	statements text[]);
 
--- An error that is raised once the work has been cleared away.
+-- An error that a table's copy has met, which is raised once its work has been cleared away.
 CREATE TYPE failure AS (
+	relation regclass,
 	state text,
 	message text,
-	detail text,
-	hint text);
+	detail text);
 
 -- What an online widening or an adoption knows between its transactions, as online/run.sql describes.  All that a
 -- later call needs is in the database instead.

@@ -121,8 +121,11 @@ COMMENT ON FUNCTION replay_all IS 'replay with the mirror off, however long that
 --
 -- Mirroring slows the writers down, and replaying under an old snapshot makes the copy grow.  So a long wait for
 -- snapshots goes on with neither.  Others may have been taken by its end, so the next wait has more patience.
+-- A standby gets more from the start, since it reports its snapshots only now and then.
 CREATE FUNCTION mirrored_step(INOUT run run, tbl regclass, holders holder[], backlog backlog)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	for_standby interval;
 BEGIN
 	IF backlog.changes > 0 THEN
 		PERFORM pg_sleep_for(interval '5ms' * least(run.setbacks, 20));
@@ -137,7 +140,8 @@ BEGIN
 	run := snowflake_private.show_phase(
 		run, CASE WHEN (run.snapshots).is_over THEN 'swapping' ELSE 'waiting' END, 1::double precision);
 	IF NOT (run.snapshots).is_over THEN
-		IF clock_timestamp() - (run.snapshots).began_at > run.patience THEN
+		for_standby := CASE (run.snapshots).older WHEN '{}' THEN '20s' ELSE '0' END::interval;
+		IF clock_timestamp() - (run.snapshots).began_at > run.patience + for_standby THEN
 			PERFORM snowflake_private.set_lease(run.home, interval '0');
 			run.patience := 4 * run.patience;
 			run.has_caught_up := false;

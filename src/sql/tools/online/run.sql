@@ -53,6 +53,22 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION validate_key IS 'validate a foreign key after its swaps, and take its mark off';
 
+CREATE FUNCTION raise_failure(failure failure) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF failure.state = '53100' THEN
+		RAISE '%', failure.message USING
+			ERRCODE = 'disk_full',
+			DETAIL = 'The copy that did not fit was removed, to leave room for the application.',
+			HINT = 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.';
+	END IF;
+	RAISE 'cannot copy table %: %', failure.relation, failure.message USING
+		ERRCODE = failure.state,
+		DETAIL = ltrim(failure.detail || ' The table is as it was, and its copy was removed.'),
+		HINT = 'Mend that row or constraint and call again, or pass online => false.';
+END $$;
+COMMENT ON FUNCTION raise_failure IS 'end a run whose copy was given up';
+
 CREATE FUNCTION finishing_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -82,8 +98,7 @@ BEGIN
 			run.sequences := run.sequences[2:];
 		END IF;
 	ELSIF (run.failure).state IS NOT NULL THEN
-		RAISE '%', (run.failure).message USING
-			ERRCODE = (run.failure).state, DETAIL = (run.failure).detail, HINT = (run.failure).hint;
+		PERFORM snowflake_private.raise_failure(run.failure);
 	ELSIF cardinality(run.keys) > 0 THEN
 		run := snowflake_private.convert_step(run);
 	ELSIF leftover.home IS NOT NULL THEN
@@ -104,18 +119,15 @@ CREATE FUNCTION give_up_copy(INOUT run run, state text, message text, detail tex
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	tbl CONSTANT regclass := (run.queue[1]).relation;
+	failure CONSTANT snowflake_private.failure :=
+		ROW(tbl, state, replace(message, '"' || run.home || '"', tbl::text), detail);
 BEGIN
 	PERFORM snowflake_private.set_lease(run.home, interval '0');
 	PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
 	run.queue := NULL;
 	run.sequences := NULL;
 	run.needs_plan := false;
-	run.failure := CASE state WHEN '53100'
-		THEN ROW(state, message, 'The copy that did not fit was removed, to leave room for the application.'::text,
-				 'Add the disk space that snowflake_widen_plan() asks for, and make the call again.'::text)
-		ELSE ROW(state, format('cannot copy table %s: %s', tbl, replace(message, run.home, tbl::text)),
-				 ltrim(detail || ' The table is as it was, and its copy was removed.'),
-				 'Mend that row or constraint and call again, or pass online => false.'::text) END;
+	run.failure := failure;
 END $$;
 COMMENT ON FUNCTION give_up_copy IS 'drop a copy that has met an error, and have the run end with that error';
 
@@ -186,7 +198,6 @@ BEGIN
 	run.pause := pause;
 	run.swap := swap IS NOT FALSE;
 	run.needs_plan := request.task <> 'abort';
-	run.patience := '2s';
 END $$;
 COMMENT ON FUNCTION new_run IS 'a run before its first step';
 

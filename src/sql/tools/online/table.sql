@@ -74,6 +74,7 @@ BEGIN
 	run.replay_time := NULL;
 	run.has_caught_up := false;
 	run.snapshots := NULL;
+	run.patience := interval '2s';
 	run.setbacks := 0;
 	run.setback_cause := NULL;
 	run.insists := false;
