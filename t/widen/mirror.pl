@@ -12,7 +12,7 @@ my $edition = (editions($node))[-1];
 # The columns have the names of the mirror's variables and aliases.
 my $tables = <<'SQL';
 CREATE TABLE orders (id serial PRIMARY KEY, code integer UNIQUE, place integer UNIQUE DEFERRABLE INITIALLY DEFERRED,
-					 level text, old_places integer, c integer, t integer, m integer CHECK (twin.gate()),
+					 level text, old_places integer, step integer, first_place integer, c integer, t integer, m integer CHECK (twin.gate()),
 					 twice integer GENERATED ALWAYS AS (c * 2) STORED);
 CREATE FUNCTION again() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
 	AS 'BEGIN UPDATE orders SET t = 1 WHERE id = NEW.id; RETURN NULL; END';
@@ -57,7 +57,8 @@ my $columns = 'id, code, place, level, old_places, c, t, m, twice';
 my $state = "SELECT xmin, (SELECT count(*) FROM ${copy}_pending), ARRAY(SELECT ($columns)::text FROM orders ORDER BY id)"
   . " = ARRAY(SELECT ($columns)::text FROM $copy ORDER BY id) FROM ${copy}_job";
 my $odd_settings = join q{;}, map { "SET LOCAL $_" } "search_path = ''", 'session_replication_role = replica', 'array_nulls = off',
-  'transform_null_equals = on', 'enable_tidscan = off', 'plpgsql.variable_conflict = use_column', $node->lax_strings;
+  'transform_null_equals = on', 'enable_tidscan = off', 'plpgsql.variable_conflict = use_column',
+  q{plpgsql.extra_errors = 'all'}, $node->lax_strings;
 my $in_step = $orders->sql($state);
 
 for my $case (
@@ -65,6 +66,8 @@ for my $case (
 	[ 'a savepoint', 'UPDATE @.orders SET c = 5 WHERE id = 3', 'SAVEPOINT s', 'DELETE FROM @.orders', 'ROLLBACK TO s' ],
 	[ 'a trigger that changes its own row', q{INSERT INTO @.orders (id, level) VALUES (22, 'again')} ],
 	[ 'unique values that are handed on', 'DELETE FROM @.orders WHERE id = 9', map({ "UPDATE @.orders SET code = code + 1 WHERE id = $_" } 8, 7), 'INSERT INTO @.orders (id, code) VALUES (23, 7)' ],
+	[ 'unique values that change places', map { "UPDATE @.orders SET code = $_" } '0 WHERE id = 3', '3 WHERE id = 4', '4 WHERE id = 3' ],
+	[ 'the same with rows that come and go', 'INSERT INTO @.orders (id) VALUES (25)', 'UPDATE @.orders SET code = -code', 'DELETE FROM @.orders WHERE id IN (1, 25)', 'UPDATE @.orders SET code = 10 + code', 'UPDATE @.orders SET c = 4 WHERE id = 3' ],
 	[ 'deferrable values that change places', 'UPDATE @.orders SET place = 9 - place WHERE id IN (4, 5)' ],
 	[ 'immediate constraints', 'SET CONSTRAINTS ALL IMMEDIATE', 'UPDATE @.orders SET c = 6' ],
 	[ 'odd settings', $odd_settings, 'UPDATE @.orders SET c = 7' ],
@@ -77,10 +80,10 @@ for my $case (
 	is(answer($writer, transaction(@statements) . "COMMIT; $state"), $in_step =~ s/[|].*/|0|t/r, "a commit brings the copy up to date: $name");
 }
 
-# Each page that is asked for counts, so this does not depend on the machine.
+# Each row and index entry that is looked at counts, so this does not depend on the machine.
 for my $timing (qw(DEFERRED IMMEDIATE))
 {
-	my $fetched = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '$copy'::regclass)";
+	my $fetched = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '$copy'::regclass)";
 	my ($few, $many) = map {
 		my ($before, $after) = split /\n/, answer($writer, "BEGIN; SET CONSTRAINTS ALL $timing; $fetched;"
 			  . "INSERT INTO orders (id) SELECT generate_series(100, $_); SET CONSTRAINTS ALL IMMEDIATE; $fetched; ROLLBACK");
@@ -91,7 +94,7 @@ for my $timing (qw(DEFERRED IMMEDIATE))
 }
 
 for my $case (
-	[ 'unique values that change places', map { "UPDATE @.orders SET code = $_" } '0 WHERE id = 3', '3 WHERE id = 4', '4 WHERE id = 3' ],
+	[ 'a write while a materialized view is filled', q{CREATE FUNCTION touch() RETURNS integer LANGUAGE sql AS 'UPDATE public.orders SET c = c RETURNING 1'}, 'CREATE MATERIALIZED VIEW touched AS SELECT touch()', 'DROP MATERIALIZED VIEW touched', 'DROP FUNCTION touch' ],
 	[ 'a transaction that ends read-only', 'UPDATE @.orders SET c = 11', 'SET TRANSACTION READ ONLY' ],
 	[ 'an immediate trigger that changes its own row', 'SET CONSTRAINTS ALL IMMEDIATE', q{INSERT INTO @.orders (id, level) VALUES (24, 'again')} ],
 	[ 'a CHECK that fails only in the mirror', q{SET LOCAL gate.at = '_mirror'}, q{SET LOCAL gate.error = '40001'}, 'UPDATE @.orders SET m = 1' ])
@@ -130,6 +133,23 @@ $reader->quit;
 is($orders->resume($call), q{}, 'and what it had no time for is replayed later');
 $orders->check('a slow replay');
 
+# Two stale rows have the same place, and a replay has time for one.
+$orders = orders(tables => 'CREATE TABLE orders (id serial)', rows => 'INSERT INTO orders DEFAULT VALUES');
+my $widen_id = q{CALL snowflake_widen('{}', '{orders.id}'};
+$orders->sql("$widen_id, swap => false)");
+my $home = $orders->home('orders');
+is($orders->sql(<<"SQL"), "1\n0", 'a deleted row does not come back after a replay that was cut short');
+INSERT INTO $home.$home TABLE $home.$home;
+DELETE FROM orders;
+CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN OLD; END';
+CREATE TRIGGER slow BEFORE DELETE ON $home.$home FOR EACH ROW EXECUTE FUNCTION slow();
+SELECT snowflake_private.replay('orders', '$home', '1s') \\gexec
+DROP FUNCTION slow CASCADE;
+SELECT count(*) FROM $home.$home;
+$widen_id);
+SELECT count(*) FROM orders;
+SQL
+
 $orders = orders();
 ($call, $reader, $copy) = start_mirror($orders);
 $orders->signal_calls('pg_terminate_backend');
@@ -138,6 +158,17 @@ $reader->quit;
 $orders->sql('ALTER TABLE orders RENAME TO sales; CREATE TABLE orders (LIKE sales); INSERT INTO orders (id) SELECT generate_series(101, 120)');
 $orders->sql('UPDATE sales SET c = 1 WHERE id = 1');
 is($orders->sql(q{CALL snowflake_widen('{sales}', force => true); SELECT id FROM sales WHERE c = 1}), 1, 'the mirror reads no other table that has taken the name');
+
+for my $ddl ('ALTER TABLE orders DROP CONSTRAINT orders_check', 'DROP TRIGGER again ON orders', 'ALTER TABLE orders DROP code; UPDATE orders SET c = 1', 'DROP TABLE orders')
+{
+	$orders = orders();
+	($call, $reader) = start_mirror($orders, lock_timeout => '200ms');
+	is(answer($reader, "$ddl"), q{}, "while the swap waits: $ddl");
+	$orders->await(q{SELECT count(*) > 0 FROM pg_locks WHERE mode = 'AccessShareLock' AND NOT granted});
+	answer($reader, 'COMMIT');
+	$reader->quit;
+	is($call->errors . $orders->progress, q{}, 'the call takes that in');
+}
 
 # The function reads a table by its bare name, and declares a variable of a type that has no schema either.
 $orders = orders(tables => <<'SQL', rows => 'INSERT INTO orders DEFAULT VALUES');

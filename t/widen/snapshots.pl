@@ -112,6 +112,20 @@ $node->sql('CREATE DATABASE restored OWNER owner');
 is($node->complaint("$dump;\nSET search_path = public; BEGIN ISOLATION LEVEL SERIALIZABLE; DELETE FROM orders; COMMIT; CALL snowflake_widen()", 'restored'),
 	q{}, 'a dump from meanwhile fails no transaction');
 
+$orders = orders_in('extension');
+$orders->alter('ALTER TABLE items ALTER CONSTRAINT items_order_id_fkey DEFERRABLE; ALTER TABLE orders ADD place integer UNIQUE DEFERRABLE');
+%in = sessions($orders, qw(child reorder));
+answer($in{child}, 'BEGIN; SET CONSTRAINTS items_order_id_fkey DEFERRED');
+answer($in{reorder}, 'BEGIN; SET CONSTRAINTS orders_place_key DEFERRED');
+$call = $orders->call('snowflake_widen()');
+await_swap($orders);
+$orders->await_steps(5);
+is(answer($in{child}, 'INSERT INTO items VALUES (9); INSERT INTO orders VALUES (9); ROLLBACK'), q{}, 'a foreign key that was deferred by name stays so');
+like(answer($in{reorder}, 'UPDATE orders SET place = 1 RETURNING 1; COMMIT'), qr/\A1\n1\n1.*23505/s, 'and a unique constraint, which the commit then checks');
+is($call->errors, q{}, 'the call ends with those transactions');
+$_->quit for values %in;
+$orders->check('deferred constraints');
+
 # A savepoint gives the table's lock back, but not what SERIALIZABLE knows of the read.
 $orders = orders_in('extension');
 %in = sessions($orders, qw(keys reader));

@@ -11,8 +11,8 @@ END $$;
 COMMENT ON FUNCTION mark_as_waiting IS 'tell other tools that this connection''s snapshot does not matter';
 
 -- Vacuum's does not matter, nor does that of a tool which is marked as waiting.  A horizon is a transaction, and leaves
--- out the snapshots that are sure to see it, unless they are a dump's.
-CREATE FUNCTION open_snapshots(among text[], horizon xid DEFAULT NULL) RETURNS text[]
+-- out the snapshots that are sure to see it, unless they are a dump's.  With takes_all, any transaction counts.
+CREATE FUNCTION open_snapshots(among text[], horizon xid DEFAULT NULL, takes_all boolean DEFAULT false) RETURNS text[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM pg_stat_clear_snapshot();
@@ -20,8 +20,9 @@ BEGIN
 		WITH held AS MATERIALIZED (TABLE pg_locks)
 		SELECT l.virtualxid FROM held l JOIN pg_stat_activity a USING (pid)
 		WHERE l.virtualxid = l.virtualtransaction AND (l.virtualxid = ANY (among)) IS NOT FALSE
-		  AND a.backend_xmin IS NOT NULL AND a.datname = current_database() AND a.usesysid IS NOT NULL
-		  AND (age(a.backend_xmin) >= age(horizon) OR a.application_name = 'pg_dump') IS NOT FALSE
+		  AND a.datname = current_database() AND a.usesysid IS NOT NULL
+		  AND (takes_all OR a.backend_xmin IS NOT NULL
+			   AND (age(a.backend_xmin) >= age(horizon) OR a.application_name = 'pg_dump') IS NOT FALSE)
 		  AND pid <> pg_backend_pid() AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
 		  AND pid NOT IN (SELECT pid FROM held WHERE (locktype, classid, objid) = ('advisory', 1936617335, 2002872692)
 												 AND pid IS NOT NULL));

@@ -5,11 +5,11 @@ LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	SELECT nspname, nspowner::regrole,
-		   (SELECT min(t.tgrelid)::regclass
+		   (SELECT t.tgrelid::regclass
 			FROM pg_proc p
 				 JOIN pg_depend d ON (d.refclassid, d.refobjid) = (p.tableoid, p.oid)
 				 JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
-			WHERE (p.proname, p.pronamespace) = (nspname, n.oid))
+			WHERE (p.proname, p.pronamespace) = (nspname, n.oid) ORDER BY t.oid LIMIT 1)
 	FROM pg_namespace n WHERE nspname LIKE 'snowflake\_widen\_%' AND snowflake_private.is_work_name(nspname);
 END $$;
 COMMENT ON FUNCTION work_schemas IS 'the schemas of online widenings, each with the table that it logs, if any';

@@ -4,7 +4,8 @@
 -- from before that replay have to end.  If the copy lacks no change then, it is swapped.
 
 -- A transaction can import an older snapshot from one that is about to end, so the list is made a second time.
-CREATE FUNCTION await_snapshots(INOUT run run, horizon xid)
+-- With takes_all, this waits for all open transactions instead, also those that have no snapshot at the moment.
+CREATE FUNCTION await_snapshots(INOUT run run, horizon xid, takes_all boolean DEFAULT false)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	wait snowflake_private.snapshot_wait := run.snapshots;
@@ -12,12 +13,12 @@ BEGIN
 	IF wait.horizon IS DISTINCT FROM horizon THEN
 		wait := ROW(horizon, clock_timestamp(), NULL::text[], false, false);
 	END IF;
-	wait.older := snowflake_private.open_snapshots(wait.older, horizon);
-	IF wait.older = '{}' AND NOT wait.is_second_list THEN
+	wait.older := snowflake_private.open_snapshots(wait.older, horizon, takes_all);
+	IF wait.older = '{}' AND NOT (wait.is_second_list OR takes_all) THEN
 		wait.older := snowflake_private.open_snapshots(NULL::text[], horizon);
 		wait.is_second_list := true;
 	END IF;
-	wait.is_over := wait.older = '{}' AND NOT snowflake_private.standby_has_snapshot(horizon);
+	wait.is_over := wait.older = '{}' AND (takes_all OR NOT snowflake_private.standby_has_snapshot(horizon));
 
 	run.snapshots := wait;
 	run.rest := CASE WHEN NOT wait.is_over THEN least(interval '100ms', clock_timestamp() - wait.began_at) END;
@@ -49,7 +50,7 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = coalesce('A writer could not apply its changes to the copy: ' || run.setback_cause || '.',
 							  'Rows are changed faster than they can be replayed.'),
-			HINT = 'Nothing is lost. Pause those writes, or remove the cause, and make the call again.';
+			HINT = 'Nothing is lost. Pause those writes, or the long queries that the swap waits for, and call again.';
 	END IF;
 END $$;
 COMMENT ON FUNCTION count_setback IS 'note a replay that has not brought the swap nearer, and fail after too many';
@@ -58,13 +59,28 @@ COMMENT ON FUNCTION count_setback IS 'note a replay that has not brought the swa
 CREATE FUNCTION try_swap(INOUT run run, tbl regclass, holders holder[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	is_sound boolean;
 	plan snowflake_private.swap_plan;
 	readers record;
 	copy regclass;
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
-	plan := snowflake_private.plan_swap(tbl, run.home, holders);
-	IF snowflake_private.dump_is_running() THEN
+	BEGIN
+		is_sound := snowflake_private.definition_is_unchanged(tbl, run.home)
+					AND NOT snowflake_private.is_blocked(holders, (run.request).path);
+		IF is_sound THEN
+			plan := snowflake_private.plan_swap(tbl, run.home, holders);
+		END IF;
+		RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
+	EXCEPTION WHEN SQLSTATE 'SF000' THEN
+		NULL;
+	END;
+
+	IF NOT is_sound THEN
+		PERFORM snowflake_private.set_lease(run.home, interval '0');
+		run := snowflake_private.plan_again(run);
+		RETURN;
+	ELSIF snowflake_private.dump_is_running() THEN
 		run.snapshots := NULL;
 		RETURN;
 	ELSIF (snowflake_private.read_backlog(run.home, 1)).changes > 0 THEN
@@ -147,9 +163,6 @@ BEGIN
 			run.has_caught_up := false;
 			run.replay_time := NULL;
 		END IF;
-	ELSIF snowflake_private.is_blocked(holders, (run.request).path) THEN
-		PERFORM snowflake_private.set_lease(run.home, interval '0');
-		run := snowflake_private.plan_again(run);
 	ELSE
 		run := snowflake_private.try_swap(run, tbl, holders);
 	END IF;

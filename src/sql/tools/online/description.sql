@@ -41,7 +41,7 @@ BEGIN
 		INTO objects USING ids;
 
 		SELECT result || coalesce(jsonb_object_agg(
-			pg_describe_object(catalog, id, 0),
+			coalesce(pg_describe_object(catalog, id, 0), 'an object that was dropped just now'),
 			(fields || CASE WHEN catalog = 'pg_class'::regclass THEN snowflake_private.relation_fields(id)
 							WHEN fields ->> 'contype' = 'f' AND comments ~ mark THEN '{"convalidated": true}'
 							ELSE '{}' END) - left_out

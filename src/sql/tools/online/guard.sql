@@ -1,6 +1,11 @@
--- SERIALIZABLE remembers what was read in locks on the table, and those go with the old table.  A transaction from
--- before the swap could then write what another has read, with no conflict.  So if there were such locks, a trigger on
--- the new table fails those transactions.  It is removed when they have ended.
+-- Two things that a transaction knows go with the old table, so a trigger guards those that began before the swap.  It
+-- is removed when they have ended.
+--
+-- SERIALIZABLE remembers reads in locks on the table.  Without those, a transaction could write what another has read,
+-- with no conflict.  So the guard fails it.
+--
+-- SET CONSTRAINTS remembers a name as the triggers that it stood for.  Nothing tells which ones a transaction had
+-- deferred, so the guard defers all that were made again.  They are checked at its commit.
 
 CREATE FUNCTION serializable_readers(tbl regclass, OUT there_were boolean, OUT one_is_running boolean)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -14,21 +19,52 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serializable_readers IS 'whether SERIALIZABLE still keeps track of reads of a table';
 
--- A transaction is older than the swap if its snapshot does not show the trigger.  In a restored dump, all see it.
-CREATE FUNCTION guard_creation(tbl regclass, home name) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+-- A transaction at SERIALIZABLE is older than the swap if its snapshot does not show the trigger.  Others go by the
+-- time, with a margin for the swap's commit.  Neither holds for a transaction in a restored dump.
+--
+-- A foreign key is also checked for a write to its other table, so that gets the trigger too.
+CREATE FUNCTION guard_creation(tbl regclass, home name, had_serializable_readers boolean) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	names text[];
+	neighbours oid[];
 BEGIN
-	RETURN snowflake_private.trigger_function(home, $sql$
-		IF current_setting('transaction_isolation') = 'serializable'
-			AND NOT EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname) = (TG_RELID, TG_NAME))
-		THEN
-			RAISE 'could not serialize access, since table % was widened during this transaction', TG_RELID::regclass
-			USING ERRCODE = 'serialization_failure', HINT = 'The transaction might succeed if retried.';
-		END IF;$sql$) || format($sql$
-		CREATE TRIGGER %1$s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %2$s EXECUTE FUNCTION %1$s.%1$s();
-		ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$s;$sql$, home, tbl);
+	SELECT array_agg(DISTINCT format('%s.%I', connamespace::regnamespace, conname)), array_agg(DISTINCT other)
+	INTO names, neighbours
+	FROM pg_trigger t JOIN pg_constraint k ON k.oid = t.tgconstraint, unnest(ARRAY[conrelid, confrelid]) AS other
+	WHERE t.tgrelid = tbl AND k.condeferrable AND NOT k.condeferred;
+	IF names IS NULL AND NOT had_serializable_readers THEN
+		RETURN NULL;
+	END IF;
+
+	RETURN concat(
+		snowflake_private.trigger_function(home, format($sql$
+			DECLARE
+				deferrable_name text;
+			BEGIN
+				IF TG_ARGV[0]::boolean AND current_setting('transaction_isolation') = 'serializable'
+					AND NOT EXISTS (SELECT FROM pg_trigger WHERE (tgrelid, tgname) = (TG_RELID, TG_NAME))
+				THEN
+					RAISE 'could not serialize access, since table %% was widened meanwhile', TG_RELID::regclass USING
+						ERRCODE = 'serialization_failure', HINT = 'The transaction might succeed if retried.';
+				ELSIF date_part('epoch', now()) < %s THEN
+					FOREACH deferrable_name IN ARRAY %L::text[] LOOP
+						BEGIN
+							EXECUTE format('SET CONSTRAINTS %%s DEFERRED', deferrable_name);
+						EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name THEN
+							NULL;		-- it has been dropped or renamed
+						END;
+					END LOOP;
+				END IF;
+			END;$sql$, extract(epoch FROM clock_timestamp() + interval '250ms'), coalesce(names, '{}'))),
+		(SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %2$s '
+								  'EXECUTE FUNCTION %1$s.%1$s(%3$L); ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$s;',
+								  home, oid::regclass, oid = tbl AND had_serializable_readers), ' ' ORDER BY oid <> tbl)
+		 FROM pg_class
+		 WHERE oid = ANY (tbl::oid || neighbours) AND relkind = 'r' AND has_table_privilege(oid, 'TRIGGER')
+		   AND relowner = (SELECT relowner FROM pg_class WHERE oid = tbl)));
 END $$;
-COMMENT ON FUNCTION guard_creation IS 'the statements that make a work schema''s function the new table''s guard';
+COMMENT ON FUNCTION guard_creation IS 'the statements that make a work schema''s function a guard, if one is needed';
 
 -- The trigger that logs is one for each row.
 CREATE FUNCTION guarded_since(tbl regclass) RETURNS xid
@@ -47,7 +83,7 @@ BEGIN
 	IF swap IS NULL THEN
 		run.snapshots := NULL;
 	ELSE
-		run := snowflake_private.await_snapshots(run, swap);
+		run := snowflake_private.await_snapshots(run, swap, true);
 	END IF;
 END $$;
 COMMENT ON FUNCTION await_guard IS 'look whether a table''s guard, if it has one, has done its job';

@@ -29,6 +29,7 @@ END $$;
 COMMENT ON FUNCTION read_backlog IS 'how far a copy is behind, counting no more than so many changes';
 
 -- This follows a WITH query move (target, old_place, new_place), where the target is the row's ctid in the copy.
+-- Several stale rows may have the same old place, since the table uses its places again.
 --
 -- Each part counts the rows of the one before, so that the deletes come first and the inserts last.  Another order
 -- could violate a unique index.  A long value that has not changed is taken from the copy itself, which leaves it where
@@ -56,7 +57,7 @@ BEGIN
 			RETURNING NULL::pg_catalog.tid, c.%1$s)
 		INSERT INTO %1$s.%1$s_pending (old_place, new_place)
 		SELECT m.old_place, m.new_place FROM move m
-		EXCEPT (TABLE deleted UNION ALL TABLE updated UNION ALL TABLE inserted);$sql$,
+		EXCEPT ALL (TABLE deleted UNION ALL TABLE updated UNION ALL TABLE inserted);$sql$,
 			home, tbl, goes_on,
 			string_agg(quote_ident(column_name), ', ' ORDER BY ordinality),
 			string_agg('t.' || quote_ident(column_name), ', ' ORDER BY ordinality),

@@ -81,8 +81,8 @@ BEGIN
 	run := snowflake_private.await_guard(run, leftover.relation);
 
 	IF leftover.relation IS NOT NULL AND (run.snapshots).is_over IS NOT FALSE THEN
-		run := snowflake_private.lock_for_step(
-			run, snowflake_private.lock_list(ARRAY[leftover.relation], 'ACCESS EXCLUSIVE'::text));
+		run := snowflake_private.lock_for_step(run, snowflake_private.lock_list(
+			ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgname = leftover.home), 'ACCESS EXCLUSIVE'::text));
 		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)))
 		WHERE (run.wait).is_granted;
 	ELSIF leftover.home IS NOT NULL AND leftover.relation IS NULL THEN
@@ -114,6 +114,14 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION finishing_step IS 'do the next of the steps that follow the swaps';
 
+-- These are a full disk, and the errors that a row can cause: by its values, by a constraint, or by its size.
+CREATE FUNCTION ends_copy(home name, state text) RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN state = '53100' OR state ~ '^(22|23|54)' AND (snowflake_private.shown_phase(home)).phase <> 'swapping';
+END $$;
+COMMENT ON FUNCTION ends_copy IS 'whether an error means that a copy cannot be finished';
+
 -- The log would go on growing for a copy that cannot be finished.  The steps that follow remove the rest of the work.
 CREATE FUNCTION give_up_copy(INOUT run run, state text, message text, detail text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -122,7 +130,6 @@ DECLARE
 	failure CONSTANT snowflake_private.failure :=
 		ROW(tbl, state, replace(message, '"' || run.home || '"', tbl::text), detail);
 BEGIN
-	PERFORM snowflake_private.set_lease(run.home, interval '0');
 	PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %1$s.%1$s;', run.home)]);
 	run.queue := NULL;
 	run.sequences := NULL;
@@ -136,6 +143,7 @@ CREATE FUNCTION step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	exposed regclass;
+	tbl regclass;
 	detail text;
 BEGIN
 	PERFORM pg_sleep_for(run.rest);
@@ -169,22 +177,21 @@ BEGIN
 EXCEPTION
 	WHEN lock_not_available OR deadlock_detected THEN
 		run.wait := snowflake_private.give_way(run.wait);
-	WHEN insufficient_privilege THEN
-		-- If the table has got another owner during this step, the plan says so.
-		IF snowflake_private.may_alter((run.queue[1]).relation) IS NOT FALSE THEN
-			RAISE;
-		END IF;
-		run := snowflake_private.plan_again(run);
-	WHEN disk_full OR data_exception OR integrity_constraint_violation OR program_limit_exceeded THEN
-		run.home := (snowflake_private.sound_job((run.queue[1]).relation)).home;
-		IF run.home IS NULL THEN
-			RAISE;
-		END IF;
-		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
-		run := snowflake_private.give_up_copy(run, SQLSTATE, SQLERRM, detail);
 	WHEN OTHERS OR query_canceled THEN
+		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+		tbl := (run.queue[1]).relation;
+		-- If the table was dropped during this step, or has got another owner, the plan takes that in.
+		IF SQLSTATE <> '57014' AND tbl IS NOT NULL AND snowflake_private.may_alter(tbl) IS NOT TRUE THEN
+			run := snowflake_private.plan_again(run);
+			RETURN;
+		END IF;
+
+		run.home := (snowflake_private.sound_job(tbl)).home;
 		PERFORM snowflake_private.set_lease(run.home, interval '0');
-		RAISE;
+		IF snowflake_private.ends_copy(run.home, SQLSTATE) IS NOT TRUE THEN
+			RAISE;
+		END IF;
+		run := snowflake_private.give_up_copy(run, SQLSTATE, SQLERRM, detail);
 END $$;
 COMMENT ON FUNCTION step IS 'do a run''s next step, and say what follows';
 

@@ -112,7 +112,7 @@ DECLARE
 BEGIN
 	RETURN format($sql$
 		%2$s %1$s.%1$s_pending (xid pg_catalog.xid8, old_place pg_catalog.tid, new_place pg_catalog.tid,
-								logged_at pg_catalog.timestamptz, failure pg_catalog.text)
+								logged_at pg_catalog.timestamptz, failure pg_catalog.text%5$s)
 			USING heap WITH (autovacuum_enabled = off);
 		CREATE INDEX %1$s_in_order ON %1$s.%1$s_pending (xid, logged_at);
 		ALTER TABLE %1$s.%1$s_pending REPLICA IDENTITY FULL;
@@ -121,6 +121,7 @@ BEGIN
 		ALTER TABLE %1$s.%1$s SET (autovacuum_enabled = on, autovacuum_vacuum_insert_threshold = -1,
 								   autovacuum_analyze_threshold = 2000000000);$sql$,
 		home, commands.create_table, commands.create_sequence, snowflake_private.handing_over(
-			tbl, ARRAY[format('TABLE %1$s.%1$s_pending', home), format('SEQUENCE %1$s.%1$s_lease', home)]));
+			tbl, ARRAY[format('TABLE %1$s.%1$s_pending', home), format('SEQUENCE %1$s.%1$s_lease', home)]),
+		(SELECT string_agg(format(', %s %s', field, type_name), '') FROM snowflake_private.unique_columns(tbl, home)));
 END $$;
 COMMENT ON FUNCTION pending_creation IS 'the statements that make what replays and the mirror need';

@@ -110,14 +110,11 @@ BEGIN
 			'{}'::snowflake_private.holder[], dependents, routines,
 			ARRAY(SELECT (NULL, NULL, s, NULL, NULL)::snowflake_private.plan_line
 				  FROM snowflake_private.exchange(tbl, home, holders) AS s)));
-	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
-EXCEPTION WHEN SQLSTATE 'SF000' THEN
-	RETURN;
 END $$;
 COMMENT ON FUNCTION plan_swap IS 'what a table''s swap has to lock and run';
 
 -- The locks are held.  The comparison is the last line of defence: an error undoes the swap, and keeps the work.
-CREATE FUNCTION swap(tbl regclass, run run, plan swap_plan, needs_guard boolean) RETURNS regclass
+CREATE FUNCTION swap(tbl regclass, run run, plan swap_plan, had_serializable_readers boolean) RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	copy CONSTANT regclass := snowflake_private.work_relation(run.home, ''::text);
@@ -131,10 +128,12 @@ BEGIN
 		INTO setting USING 'SELECT pg_catalog.setval(%L, %L, %L);'::text, identity;
 		statements := statements || setting;
 	END LOOP;
-	PERFORM snowflake_private.perform(run, statements || CASE WHEN needs_guard
-		THEN format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; DROP SEQUENCE %1$s.%1$s_lease; '
-					'DROP FUNCTION %1$s.%1$s_mirror; %2$s', run.home, snowflake_private.guard_creation(tbl, run.home))
-		ELSE format('DROP SCHEMA %s CASCADE;', run.home) END);
+	PERFORM snowflake_private.perform(run, statements);
+	PERFORM snowflake_private.perform(run, ARRAY[coalesce(
+		format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; DROP SEQUENCE %1$s.%1$s_lease; '
+			   'DROP FUNCTION %1$s.%1$s_mirror; ', run.home)
+		|| snowflake_private.guard_creation(copy, run.home, had_serializable_readers),
+		format('DROP SCHEMA %s CASCADE;', run.home))]);
 
 	differences := snowflake_private.differences(
 		plan.description, snowflake_private.describe_table(copy, plan.widened));
