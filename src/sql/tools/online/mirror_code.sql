@@ -30,7 +30,7 @@ END $$;
 COMMENT ON FUNCTION distrust_condition IS 'an expression that is true if a writer could gain rights through the mirror';
 
 -- DDL may have changed the columns since this was written.  A deferred trigger cannot fire in a restricted operation,
--- such as the refresh of a materialized view, which shows in the error that DEALLOCATE gives.
+-- such as the refresh of a materialized view.  PREPARE is refused there too, and has no other effect.
 CREATE FUNCTION leased_logging(tbl regclass, home name) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -49,6 +49,7 @@ BEGIN
 		entry.logged_at := clock_timestamp();
 		BEGIN
 			%4$s
+			PREPARE %1$s AS SELECT;
 			DEALLOCATE %1$s;
 		EXCEPTION
 			WHEN insufficient_privilege THEN entry.xid := NULL;
