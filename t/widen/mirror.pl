@@ -11,7 +11,8 @@ my $edition = (editions($node))[-1];
 
 # The columns have the names of the mirror's variables and aliases.
 my $tables = <<'SQL';
-CREATE TABLE orders (id serial PRIMARY KEY, code integer UNIQUE, place integer UNIQUE DEFERRABLE INITIALLY DEFERRED,
+CREATE DOMAIN code AS integer CHECK (VALUE < 99);
+CREATE TABLE orders (id serial PRIMARY KEY, code code UNIQUE, place integer UNIQUE DEFERRABLE INITIALLY DEFERRED,
 					 level text, old_places integer, step integer, first_place integer, c integer, t integer, m integer CHECK (twin.gate()),
 					 twice integer GENERATED ALWAYS AS (c * 2) STORED);
 CREATE FUNCTION again() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT
@@ -39,7 +40,7 @@ sub start_mirror
 
 	answer($reader, 'BEGIN; LOCK orders IN ACCESS SHARE MODE');
 	my $call = $orders->call('snowflake_widen(force => true)', lock_timeout => '5ms', %settings);
-	$orders->await_phase('swapping');
+	$call->await_message(qr/swapping/);
 	return ($call, $reader, $orders->home('orders') =~ s/.+/$&.$&/r);
 }
 
@@ -114,7 +115,7 @@ for my $function (qw(pg_cancel_backend pg_terminate_backend))
 	{
 		$orders->sql(transaction('UPDATE @.orders SET place = 60 WHERE id = 6', 'SET TRANSACTION READ ONLY') . 'COMMIT');
 		is(answer($writer, transaction('UPDATE @.orders SET place = 6 WHERE id = 7') . 'COMMIT'), q{}, 'a writer may take a unique value that a stale row of the copy still has');
-		$orders->await("SELECT last_value <= extract(epoch FROM now()) FROM ${copy}_lease");
+		$orders->await("SELECT last_value <= 1000 * extract(epoch FROM now()) FROM ${copy}_lease");
 	}
 	is(answer($writer, transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending; COMMIT"), 0, "the mirror ends after $function");
 	$reader->quit;

@@ -33,7 +33,7 @@ for my $key ('PRIMARY KEY', q{})
 	ok($files->sql("SELECT sum(pg_total_relation_size(oid)) <= pg_size_bytes('$planned') $work") eq 't',
 		"long values that stay as they are are copied once, with the key '$key'");
 
-	$files->await("SELECT last_value <= extract(epoch FROM now()) FROM ${copy}_lease");
+	$files->await("SELECT last_value <= 1000 * extract(epoch FROM now()) FROM ${copy}_lease");
 	my $hits = $files->sql("SELECT sum(hits) FROM $copy");
 	$count->();
 	$files->await_steps(3);

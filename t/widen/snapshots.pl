@@ -114,13 +114,19 @@ is($node->complaint("$dump;\nSET search_path = public; BEGIN ISOLATION LEVEL SER
 
 $orders = orders_in('extension');
 $orders->alter('ALTER TABLE items ALTER CONSTRAINT items_order_id_fkey DEFERRABLE; ALTER TABLE orders ADD place integer UNIQUE DEFERRABLE');
-%in = sessions($orders, qw(child reorder));
+%in = sessions($orders, qw(child parent reorder));
+$orders->alter('CREATE TABLE lands (code text PRIMARY KEY) PARTITION BY LIST (code); CREATE TABLE any_land PARTITION OF lands DEFAULT;'
+	  . q{INSERT INTO lands VALUES ('is'); ALTER TABLE orders ADD land text DEFAULT 'is' REFERENCES lands DEFERRABLE});
+answer($in{parent}, 'BEGIN; SET CONSTRAINTS orders_land_fkey DEFERRED');
 answer($in{child}, 'BEGIN; SET CONSTRAINTS items_order_id_fkey DEFERRED');
 answer($in{reorder}, 'BEGIN; SET CONSTRAINTS orders_place_key DEFERRED');
 $call = $orders->call('snowflake_widen()');
 await_swap($orders);
 $orders->await_steps(5);
-is(answer($in{child}, 'INSERT INTO items VALUES (9); INSERT INTO orders VALUES (9); ROLLBACK'), q{}, 'a foreign key that was deferred by name stays so');
+$node->sql('ALTER TABLE items OWNER TO analyst; ALTER TABLE items OWNER TO owner', $orders->{database});
+is(answer($in{parent}, 'DELETE FROM lands; ROLLBACK'), q{}, "a table's foreign key that was deferred by name stays so");
+like(answer($in{parent}, 'BEGIN; DELETE FROM lands; ROLLBACK'), qr/23503/, 'but is not deferred for a newer transaction');
+is(answer($in{child}, 'INSERT INTO items VALUES (9); INSERT INTO orders VALUES (9); ROLLBACK'), q{}, 'and one that references it');
 like(answer($in{reorder}, 'UPDATE orders SET place = 1 RETURNING 1; COMMIT'), qr/\A1\n1\n1.*23505/s, 'and a unique constraint, which the commit then checks');
 is($call->errors, q{}, 'the call ends with those transactions');
 $_->quit for values %in;
@@ -168,6 +174,29 @@ for my $change ('GRANT SELECT ON orders TO analyst', 'ALTER TABLE items RENAME o
 	is($orders->resume($call), q{}, "a swap takes in what came after it was planned: $change");
 	$orders->check($change);
 }
+
+# GRANT takes no lock.  The policy is dropped first, and the view before the table.
+for my $case ([ 'true', 'SELECT ON orders' ], [ 'true', 'SELECT (n) ON orders' ], [ 'true', 'SELECT ON totals' ], [ 'false', 'SELECT ON ids' ])
+{
+	my ($online, $privilege) = @$case;
+
+	$orders = orders_in('extension');
+	$orders->alter('CREATE VIEW ids AS SELECT id FROM orders; CREATE POLICY own ON orders USING (id > 0)');
+	$call = $orders->call("snowflake_widen(online => $online)", 'gate.at' => 'statement "DROP POLICY');
+	$call->await_message(qr/at the gate/);
+	$orders->sql("GRANT $privilege TO analyst", $_) for @$orders{qw(database reference)};
+	is($orders->resume($call), q{}, "a grant may come under the locks, with online => $online: $privilege");
+	$orders->check($privilege);
+}
+
+$orders = orders_in('extension');
+$call = $orders->call('snowflake_widen()', 'gate.at' => 'statement "DROP VIEW');
+$call->await_message(qr/at the gate/);
+%in = sessions($orders, 'keys');
+answer($in{keys}, 'BEGIN; GRANT SELECT ON orders TO analyst; SELECT pg_advisory_lock_shared(7)');
+answer($in{keys}, q{DO 'BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = ''transactionid'' AND NOT granted) LOOP END LOOP; END'; COMMIT});
+is($call->errors . $orders->sql(q{SELECT has_table_privilege('analyst', 'orders', 'SELECT')}), 't', 'or commit while the swap waits for it');
+$in{keys}->quit;
 
 # pg_dump reads the catalogs before it locks a table.
 $orders = orders_in('extension');

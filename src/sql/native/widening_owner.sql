@@ -19,7 +19,7 @@ BEGIN
 		SELECT DISTINCT c.oid::regclass AS tbl, c.relowner::regrole AS owner, n.nspname AS home
 		FROM pg_event_trigger_ddl_commands() altered
 			 JOIN pg_class c ON (c.tableoid, c.oid) = (altered.classid, altered.objid)
-			 JOIN pg_trigger t ON t.tgrelid = c.oid
+			 JOIN pg_trigger t ON t.tgrelid = c.oid AND t.tgnargs = 0		-- a guard has arguments, and no copy
 			 JOIN pg_proc p ON p.oid = t.tgfoid
 			 JOIN pg_namespace n ON (n.oid, n.nspname) = (p.pronamespace, p.proname)
 		WHERE n.nspname ~ '^snowflake_widen_[0-9a-f]{12}$' AND n.nspowner <> c.relowner

@@ -157,6 +157,7 @@ CREATE TYPE swap_plan AS (
 	locks lock[],
 	objects oid[],
 	version text,
+	dropped regclass[],
 	widened name[],
 	description jsonb,
 	statements text[]);

@@ -41,7 +41,10 @@ BEGIN
 		BEGIN
 			RETURN QUERY SELECT * FROM unnest(snowflake_private.plan_lines(request));
 			EXIT;
-		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+		EXCEPTION WHEN lock_not_available OR deadlock_detected OR internal_error THEN
+			IF SQLSTATE LIKE 'XX%' AND NOT snowflake_private.is_ddl_conflict(SQLERRM) THEN
+				RAISE;
+			END IF;
 			wait := snowflake_private.give_way(wait);
 		END;
 	END LOOP;

@@ -25,3 +25,38 @@ BEGIN
 			WHERE (refclassid, refobjid) = ('pg_class'::regclass, id)) AS related (tied));
 END $$;
 COMMENT ON FUNCTION catalog_versions IS 'for the OID of each relation or routine, a text that changes when it does';
+
+-- GRANT and REVOKE take no lock, so one may commit after the versions were compared, and be lost when its relation is
+-- dropped.  A cursor from before then still finds the old catalog rows, and their xmax tells who has replaced them.
+CREATE FUNCTION watch_privileges(dropped regclass[]) RETURNS refcursor
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	watch refcursor;
+BEGIN
+	OPEN watch FOR
+	SELECT EXISTS (
+		SELECT xmax::text FROM pg_class WHERE oid = ANY (dropped)
+		UNION SELECT xmax::text FROM pg_attribute WHERE attrelid = ANY (dropped)
+		EXCEPT SELECT transactionid::text FROM pg_locks WHERE pid = pg_backend_pid() AND granted);
+	RETURN watch;
+END $$;
+COMMENT ON FUNCTION watch_privileges IS 'start to watch the privileges of relations that are about to be dropped';
+
+CREATE FUNCTION privileges_have_changed(watch refcursor) RETURNS boolean
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	result boolean;
+BEGIN
+	FETCH watch INTO result;
+	CLOSE watch;
+	RETURN result;
+END $$;
+COMMENT ON FUNCTION privileges_have_changed IS 'whether anyone else changed those, if this subtransaction dropped them';
+
+-- These messages are never translated.
+CREATE FUNCTION is_ddl_conflict(message text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN message ~ '^(could not open relation with OID|cache lookup failed|tuple concurrently)';
+END $$;
+COMMENT ON FUNCTION is_ddl_conflict IS 'whether an internal error comes from another transaction''s DDL, and may pass';

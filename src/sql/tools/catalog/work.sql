@@ -1,15 +1,16 @@
 -- The unfinished work of online widenings, which online/work.sql describes.
 
+-- A trigger with two arguments is on another table, which a foreign key links to that one.
 CREATE FUNCTION work_schemas() RETURNS TABLE (home name, owner regrole, relation regclass)
 LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	SELECT nspname, nspowner::regrole,
-		   (SELECT t.tgrelid::regclass
+		   (SELECT min(t.tgrelid)::regclass
 			FROM pg_proc p
 				 JOIN pg_depend d ON (d.refclassid, d.refobjid) = (p.tableoid, p.oid)
 				 JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
-			WHERE (p.proname, p.pronamespace) = (nspname, n.oid) ORDER BY t.oid LIMIT 1)
+			WHERE (p.proname, p.pronamespace) = (nspname, n.oid) AND t.tgnargs < 2)
 	FROM pg_namespace n WHERE nspname LIKE 'snowflake\_widen\_%' AND snowflake_private.is_work_name(nspname);
 END $$;
 COMMENT ON FUNCTION work_schemas IS 'the schemas of online widenings, each with the table that it logs, if any';

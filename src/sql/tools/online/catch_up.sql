@@ -61,6 +61,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	is_sound boolean;
 	plan snowflake_private.swap_plan;
+	watch refcursor;
 	readers record;
 	copy regclass;
 BEGIN
@@ -93,6 +94,7 @@ BEGIN
 	THEN
 		RETURN;
 	END IF;
+	watch := snowflake_private.watch_privileges(plan.dropped);
 	readers := snowflake_private.serializable_readers(tbl);
 	IF readers.one_is_running OR plan.version <> snowflake_private.swap_version(tbl, plan.objects) THEN
 		RAISE lock_not_available;
@@ -101,6 +103,8 @@ BEGIN
 	copy := snowflake_private.swap(tbl, run, plan, readers.there_were);
 	IF snowflake_private.dump_is_running() THEN
 		run.snapshots := NULL;
+		RAISE lock_not_available;
+	ELSIF snowflake_private.privileges_have_changed(watch) THEN
 		RAISE lock_not_available;
 	END IF;
 	RAISE NOTICE 'widening %: swapped', copy;

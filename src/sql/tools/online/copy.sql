@@ -93,15 +93,16 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION builds IS 'what follows the last batch, each in a transaction of its own';
 
--- Assigning a value of a user's type could run that user's code.
-CREATE FUNCTION unique_columns(tbl regclass, home name) RETURNS TABLE (column_name name, field text, type_name text)
+CREATE FUNCTION unique_columns(tbl regclass, home name)
+RETURNS TABLE (column_name name, field text, type_name text, is_domain boolean)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
-	SELECT attname, 'unique_' || attnum, format('pg_catalog.%I', typname)
+	SELECT attname, 'unique_' || attnum, format('%s.%I', typnamespace::regnamespace, typname), t.oid <> atttypid
 	FROM snowflake_private.copied_columns(tbl, home) c
 		 JOIN pg_attribute ON (attrelid, attname) = (snowflake_private.work_relation(home, ''::text), c.column_name)
-		 JOIN pg_type t ON t.oid = atttypid
-	WHERE is_constrained AND NOT is_generated AND typnamespace = 'pg_catalog'::regnamespace ORDER BY attnum;
+		 JOIN pg_type t ON t.oid = snowflake_private.base_type(atttypid::regtype)
+	WHERE is_constrained AND NOT is_generated AND has_schema_privilege(typnamespace, 'USAGE')
+	ORDER BY attnum;
 END $$;
 COMMENT ON FUNCTION unique_columns IS 'the constrained columns whose new values a pending change has, in these fields';

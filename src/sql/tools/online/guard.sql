@@ -19,20 +19,25 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION serializable_readers IS 'whether SERIALIZABLE still keeps track of reads of a table';
 
--- A transaction at SERIALIZABLE is older than the swap if its snapshot does not show the trigger.  Others go by the
--- time, with a margin for the swap's commit.  Neither holds for a transaction in a restored dump.
+-- A transaction at SERIALIZABLE is older than the swap if its snapshot does not show the trigger.  Others are if they
+-- began within the lease, which the call ends once the swap has committed.  Neither holds in a restored dump.
 --
--- A foreign key is also checked for a write to its other table, so that gets the trigger too.
+-- A foreign key is also checked for a write to its other table, so that gets the trigger too, with a second argument.
 CREATE FUNCTION guard_creation(tbl regclass, home name, had_serializable_readers boolean) RETURNS text
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	creation CONSTANT text :=
+		'CREATE TRIGGER %1$s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %2$s EXECUTE FUNCTION %1$s.%1$s(%3$s);';
 	names text[];
 	neighbours oid[];
 BEGIN
-	SELECT array_agg(DISTINCT format('%s.%I', connamespace::regnamespace, conname)), array_agg(DISTINCT other)
+	SELECT array_agg(DISTINCT format('%s.%I', connamespace::regnamespace, conname)) FILTER (WHERE conparentid = 0),
+		   array_agg(DISTINCT other) FILTER (WHERE other <> tbl)
 	INTO names, neighbours
-	FROM pg_trigger t JOIN pg_constraint k ON k.oid = t.tgconstraint, unnest(ARRAY[conrelid, confrelid]) AS other
-	WHERE t.tgrelid = tbl AND k.condeferrable AND NOT k.condeferred;
+	FROM pg_constraint, unnest(ARRAY[conrelid, confrelid]) AS other
+	WHERE oid = ANY (ARRAY(SELECT tgconstraint FROM pg_trigger WHERE tgrelid = tbl
+						   UNION ALL SELECT oid FROM pg_constraint WHERE conrelid = tbl))
+	  AND condeferrable AND NOT condeferred;
 	IF names IS NULL AND NOT had_serializable_readers THEN
 		RETURN NULL;
 	END IF;
@@ -47,7 +52,7 @@ BEGIN
 				THEN
 					RAISE 'could not serialize access, since table %% was widened meanwhile', TG_RELID::regclass USING
 						ERRCODE = 'serialization_failure', HINT = 'The transaction might succeed if retried.';
-				ELSIF date_part('epoch', now()) < %s THEN
+				ELSIF %s THEN
 					FOREACH deferrable_name IN ARRAY %L::text[] LOOP
 						BEGIN
 							EXECUTE format('SET CONSTRAINTS %%s DEFERRED', deferrable_name);
@@ -56,22 +61,21 @@ BEGIN
 						END;
 					END LOOP;
 				END IF;
-			END;$sql$, extract(epoch FROM clock_timestamp() + interval '250ms'), coalesce(names, '{}'))),
-		(SELECT string_agg(format('CREATE TRIGGER %1$s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %2$s '
-								  'EXECUTE FUNCTION %1$s.%1$s(%3$L); ALTER TABLE %2$s ENABLE ALWAYS TRIGGER %1$s;',
-								  home, oid::regclass, oid = tbl AND had_serializable_readers), ' ' ORDER BY oid <> tbl)
-		 FROM pg_class
-		 WHERE oid = ANY (tbl::oid || neighbours) AND relkind = 'r' AND has_table_privilege(oid, 'TRIGGER')
-		   AND relowner = (SELECT relowner FROM pg_class WHERE oid = tbl)));
+			END;$sql$, snowflake_private.lease_condition(home, 'now()'::text), coalesce(names, '{}'))),
+		format(creation, home, tbl, had_serializable_readers::text),
+		format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %s;', tbl, home),
+		(SELECT string_agg(format(creation, home, oid::regclass, 'false, linked'), ' ') FROM pg_class
+		 WHERE oid = ANY (neighbours) AND has_table_privilege(oid, 'TRIGGER')
+		   AND has_schema_privilege(relnamespace, 'USAGE')));
 END $$;
 COMMENT ON FUNCTION guard_creation IS 'the statements that make a work schema''s function a guard, if one is needed';
 
--- The trigger that logs is one for each row.
+-- The trigger that logs has no argument.
 CREATE FUNCTION guarded_since(tbl regclass) RETURNS xid
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT xmin FROM pg_trigger
-			WHERE tgrelid = tbl AND snowflake_private.is_work_name(tgname) AND tgtype & 1 = 0 LIMIT 1);
+			WHERE tgrelid = tbl AND snowflake_private.is_work_name(tgname) AND tgnargs > 0 LIMIT 1);
 END $$;
 COMMENT ON FUNCTION guarded_since IS 'the transaction that put a guard on a table, or NULL';
 
@@ -87,3 +91,13 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION await_guard IS 'look whether a table''s guard, if it has one, has done its job';
+
+CREATE FUNCTION note_swap(tbl regclass) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM snowflake_private.set_lease(home, interval '1ms'),
+			setval(snowflake_private.work_relation(home, '_progress'::text),
+				   snowflake_private.phase_number('waiting'::text, 1::double precision))
+	FROM snowflake_private.work_schemas() WHERE relation = tbl AND snowflake_private.guarded_since(tbl) IS NOT NULL;
+END $$;
+COMMENT ON FUNCTION note_swap IS 'tell a table''s guard, if it has one, that its swap has committed';

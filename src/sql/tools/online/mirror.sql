@@ -10,18 +10,18 @@
 CREATE FUNCTION set_lease(home name, duration interval) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	PERFORM setval(lease, floor(extract(epoch FROM clock_timestamp() + duration))::bigint)
+	PERFORM setval(lease, floor(1000 * extract(epoch FROM clock_timestamp() + duration))::bigint)
 	FROM snowflake_private.work_relation(home, '_lease'::text) AS lease
 	WHERE has_sequence_privilege(lease, 'UPDATE');
 END $$;
 COMMENT ON FUNCTION set_lease IS 'have the writers mirror for this long from now, even if the transaction fails';
 
-CREATE FUNCTION lease_condition(home name) RETURNS text
+CREATE FUNCTION lease_condition(home name, moment text DEFAULT 'clock_timestamp()') RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN format('(SELECT last_value > date_part(''epoch'', clock_timestamp()) FROM %1$s.%1$s_lease)', home);
+	RETURN format('(SELECT last_value > 1000 * date_part(''epoch'', %2$s) FROM %1$s.%1$s_lease)', home, moment);
 END $$;
-COMMENT ON FUNCTION lease_condition IS 'an expression that is true while the writers are to mirror';
+COMMENT ON FUNCTION lease_condition IS 'an expression that is true if the lease lasts beyond a moment';
 
 -- The settings leave a writer no say in what the code means, or in how long it takes.
 CREATE FUNCTION mirror_creation(tbl regclass, home name, path name[], insists boolean) RETURNS SETOF text

@@ -1,12 +1,14 @@
 -- The code that writers run while they mirror, as mirror.sql describes.  It runs with the rights of the table's owner.
 
--- The copy's CHECKs, indexes and generated columns may call functions, which the mirror runs with the owner's rights.
+-- The copy's CHECKs, indexes, domains and generated columns may call functions, which run with the owner's rights.
 -- A name in them could lead to an object of the writer's: a temporary one, or a type that PL/pgSQL has remembered from
 -- an earlier call.  An old snapshot would not show an object that was made just now.
-CREATE FUNCTION distrust_condition(copy regclass, path name[]) RETURNS text
+CREATE FUNCTION distrust_condition(tbl regclass, home name, path name[]) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	copy CONSTANT regclass := snowflake_private.work_relation(home, ''::text);
 BEGIN
-	IF NOT EXISTS (
+	IF NOT EXISTS (SELECT FROM snowflake_private.unique_columns(tbl, home) WHERE is_domain) AND NOT EXISTS (
 		SELECT FROM (SELECT nullif(concat(indexprs, indpred), '') FROM pg_index WHERE indrelid = copy
 					 UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = copy
 					 UNION ALL SELECT adbin::text FROM pg_attrdef WHERE adrelid = copy) AS expression (tree)
@@ -177,7 +179,7 @@ BEGIN
 	END LOOP;
 END$sql$,
 		home, insists, snowflake_private.lease_condition(home), tbl, tbl::oid,
-		snowflake_private.distrust_condition(copy, path), snowflake_private.chaining(home),
+		snowflake_private.distrust_condition(tbl, home, path), snowflake_private.chaining(home),
 		(SELECT 'SET CONSTRAINTS ' || string_agg(format('%s.%I', home, conname), ', ') || ' IMMEDIATE;'
 		 FROM pg_constraint WHERE conrelid = copy AND condeferrable),
 		(SELECT concat(string_agg(quote_ident(schema) || ', ', ''), 'pg_temp') FROM unnest(path) AS schema

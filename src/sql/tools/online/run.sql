@@ -80,13 +80,13 @@ BEGIN
 	WHERE snowflake_private.may_alter(relation) LIMIT 1;
 	run := snowflake_private.await_guard(run, leftover.relation);
 
-	IF leftover.relation IS NOT NULL AND (run.snapshots).is_over IS NOT FALSE THEN
+	IF leftover.home IS NOT NULL AND (run.snapshots).is_over IS NOT FALSE THEN
 		run := snowflake_private.lock_for_step(run, snowflake_private.lock_list(
 			ARRAY(SELECT tgrelid::regclass FROM pg_trigger WHERE tgname = leftover.home), 'ACCESS EXCLUSIVE'::text));
-		PERFORM snowflake_private.perform(run, ARRAY(SELECT snowflake_private.work_removal(leftover.relation)))
+		PERFORM snowflake_private.perform(run, CASE WHEN leftover.relation IS NULL
+			THEN ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]
+			ELSE ARRAY(SELECT snowflake_private.work_removal(leftover.relation)) END)
 		WHERE (run.wait).is_granted;
-	ELSIF leftover.home IS NOT NULL AND leftover.relation IS NULL THEN
-		PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s CASCADE;', leftover.home)]);
 	ELSIF key.id IS NOT NULL THEN
 		PERFORM snowflake_private.validate_key(run, key.relation, key.key_name, key.own_comment);
 	ELSIF cardinality(run.sequences) > 0 THEN
@@ -101,10 +101,7 @@ BEGIN
 		PERFORM snowflake_private.raise_failure(run.failure);
 	ELSIF cardinality(run.keys) > 0 THEN
 		run := snowflake_private.convert_step(run);
-	ELSIF leftover.home IS NOT NULL THEN
-		PERFORM setval(snowflake_private.work_relation(leftover.home, '_progress'::text),
-					   snowflake_private.phase_number('waiting'::text, 1::double precision));
-	ELSE
+	ELSIF leftover.home IS NULL THEN
 		run.is_done := true;
 		IF is_abort AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
 			RAISE WARNING 'unfinished work of other roles is left' USING
@@ -159,6 +156,7 @@ BEGIN
 	IF exposed IS NOT NULL THEN
 		PERFORM snowflake_private.perform(run, ARRAY[format('DROP TABLE %s CASCADE;', exposed)]);
 	ELSIF run.unanalyzed IS NOT NULL THEN
+		PERFORM snowflake_private.note_swap(run.unanalyzed);
 		-- Only now does it have its statistics objects and targets.
 		PERFORM snowflake_private.perform(
 			run, ARRAY(SELECT format('ANALYZE %s;', run.unanalyzed) FROM pg_class WHERE oid = run.unanalyzed));
@@ -180,8 +178,11 @@ EXCEPTION
 	WHEN OTHERS OR query_canceled THEN
 		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
 		tbl := (run.queue[1]).relation;
-		-- If the table was dropped during this step, or has got another owner, the plan takes that in.
-		IF SQLSTATE <> '57014' AND tbl IS NOT NULL AND snowflake_private.may_alter(tbl) IS NOT TRUE THEN
+		IF SQLSTATE = 'XX000' AND snowflake_private.is_ddl_conflict(SQLERRM) THEN
+			run.wait := snowflake_private.give_way(run.wait);
+			RETURN;
+		ELSIF SQLSTATE <> '57014' AND tbl IS NOT NULL AND snowflake_private.may_alter(tbl) IS NOT TRUE THEN
+			-- The table was dropped during this step, or has got another owner.
 			run := snowflake_private.plan_again(run);
 			RETURN;
 		END IF;

@@ -91,17 +91,17 @@ COMMENT ON FUNCTION swap_version IS 'a text that changes when the statements of 
 CREATE FUNCTION plan_swap(tbl regclass, home name, holders holder[], OUT plan swap_plan)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	dependents snowflake_private.dependent[];
+	own CONSTANT snowflake_private.dependent[] := ARRAY(SELECT snowflake_private.belongings(tbl));
+	dependents CONSTANT snowflake_private.dependent[] := ARRAY(SELECT snowflake_private.table_dependents(tbl));
 	sequences CONSTANT regclass[] := ARRAY(SELECT sequence FROM snowflake_private.owned_sequences(tbl));
-	routines oid[];
+	routines CONSTANT oid[] := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
 BEGIN
-	dependents := ARRAY(SELECT snowflake_private.table_dependents(tbl));
-	routines := ARRAY(SELECT snowflake_private.stale_routines(holders, dependents));
 	plan.objects := routines || (tbl || sequences || ARRAY(SELECT relation FROM unnest(dependents)))::oid[];
 	plan.version := snowflake_private.swap_version(tbl, plan.objects);
+	plan.dropped := ARRAY(SELECT relation FROM unnest(own || dependents) WHERE is_relation);
 
 	plan.locks := snowflake_private.change_locks(ARRAY[tbl], dependents,
-		ARRAY(SELECT id FROM snowflake_private.belongings(tbl) WHERE catalog = 'pg_constraint'::regclass),
+		ARRAY(SELECT id FROM unnest(own) WHERE catalog = 'pg_constraint'::regclass),
 		sequences || snowflake_private.work_relation(home, ''::text));
 	plan.widened := ARRAY(SELECT column_name FROM unnest(holders));
 	plan.description := snowflake_private.describe_table(tbl, plan.widened);
@@ -130,8 +130,7 @@ BEGIN
 	END LOOP;
 	PERFORM snowflake_private.perform(run, statements);
 	PERFORM snowflake_private.perform(run, ARRAY[coalesce(
-		format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; DROP SEQUENCE %1$s.%1$s_lease; '
-			   'DROP FUNCTION %1$s.%1$s_mirror; ', run.home)
+		format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; DROP FUNCTION %1$s.%1$s_mirror;', run.home)
 		|| snowflake_private.guard_creation(copy, run.home, had_serializable_readers),
 		format('DROP SCHEMA %s CASCADE;', run.home))]);
 

@@ -6,7 +6,7 @@
 -- NAME_log       the ctids of the rows that were inserted, updated or deleted, each with its transaction
 -- NAME_pending   the same while writers mirror, but each entry goes when it has been applied to the copy
 -- NAME_mirror    the function that applies them, as a writer commits
--- NAME_lease     until when writers mirror, in seconds since 1970
+-- NAME_lease     until when writers mirror, in milliseconds since 1970
 -- NAME_job       one row, which says how far the work is, and commits with it
 -- NAME_progress  the same as a number, for show.  A sequence is the one thing that can be read in a closed schema.
 --

@@ -2,7 +2,7 @@
 
 -- A revert's statements have to wait for the locks, since they depend on the highest IDs.
 CREATE FUNCTION prepare_rewrite(request request, OUT lines plan_line[], OUT reversals reversal[], OUT locks lock[],
-	OUT versions jsonb)
+	OUT versions jsonb, OUT dropped regclass[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
 	change snowflake_private.change;
@@ -10,6 +10,7 @@ BEGIN
 	change := snowflake_private.resolve(request);
 	PERFORM snowflake_private.approve(change);
 	versions := change.versions;
+	dropped := ARRAY(SELECT relation FROM unnest(change.dependents) WHERE is_relation);
 	IF request.task = 'revert' THEN
 		reversals := snowflake_private.reversals(CASE WHEN cardinality(change.holders) > 0 THEN change.holders END);
 		locks := snowflake_private.lock_list(
@@ -31,6 +32,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	wait snowflake_private.lock_wait := snowflake_private.new_lock_wait(request.search_path, request.task = 'widen');
 	plan record;
+	watch refcursor;
 	statements text[];
 BEGIN
 	LOOP
@@ -39,6 +41,7 @@ BEGIN
 			plan := snowflake_private.prepare_rewrite(request);
 			EXIT WHEN cardinality(plan.locks) = 0;
 			wait := snowflake_private.acquire_locks(wait, plan.locks, NULL::interval);
+			watch := snowflake_private.watch_privileges(plan.dropped);
 			IF NOT wait.is_granted OR plan.versions
 				<> snowflake_private.catalog_versions(ARRAY(SELECT jsonb_object_keys(plan.versions)::oid))
 			THEN
@@ -47,10 +50,16 @@ BEGIN
 			statements := ARRAY(SELECT statement FROM unnest(plan.lines)
 								UNION ALL SELECT snowflake_private.revert_statements(plan.reversals));
 			PERFORM snowflake_private.run_statements(statements, request.search_path);
+			IF snowflake_private.privileges_have_changed(watch) THEN
+				RAISE lock_not_available;
+			END IF;
 			PERFORM set_config('lock_timeout', wait.lock_timeout, true);
 			RETURN QUERY SELECT unnest(statements);
 			EXIT;
-		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+		EXCEPTION WHEN lock_not_available OR deadlock_detected OR internal_error THEN
+			IF SQLSTATE LIKE 'XX%' AND NOT snowflake_private.is_ddl_conflict(SQLERRM) THEN
+				RAISE;
+			END IF;
 			wait := snowflake_private.give_way(wait);
 		END;
 	END LOOP;
