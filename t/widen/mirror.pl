@@ -117,7 +117,7 @@ for my $function (qw(pg_cancel_backend pg_terminate_backend))
 		is(answer($writer, transaction('UPDATE @.orders SET place = 6 WHERE id = 7') . 'COMMIT'), q{}, 'a writer may take a unique value that a stale row of the copy still has');
 		$orders->await("SELECT last_value <= 1000 * extract(epoch FROM now()) FROM ${copy}_lease");
 	}
-	is(answer($writer, transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending; COMMIT"), 0, "the mirror ends after $function");
+	is(answer($writer, transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending WHERE xid = pg_current_xact_id(); COMMIT"), 0, "the mirror ends after $function");
 	$reader->quit;
 	($call, $reader) = start_mirror($orders);
 }

@@ -58,7 +58,7 @@ answer($open, 'BEGIN; SELECT pg_current_xact_id()');
 my $repack = start_repack($shop);
 $shop->await(q{SELECT count(*) > 0 FROM pg_stat_progress_repack});
 my $call = $shop->call('snowflake_widen()');
-$shop->await(q{SELECT count(*) > 0 FROM pg_stat_activity WHERE application_name = 'widening' AND wait_event = 'PgSleep'});
+$shop->await(q{SELECT count(*) > 0 FROM pg_stat_activity WHERE application_name = 'widening' AND wait_event IN ('PgSleep', 'relation')});
 answer($open, 'COMMIT');
 $open->quit;
 is($call->errors . $repack->errors, q{}, 'a call waits for a REPACK that was there first');

@@ -175,29 +175,6 @@ for my $change ('GRANT SELECT ON orders TO analyst', 'ALTER TABLE items RENAME o
 	$orders->check($change);
 }
 
-# GRANT takes no lock.  The policy is dropped first, and the view before the table.
-for my $case ([ 'true', 'SELECT ON orders' ], [ 'true', 'SELECT (n) ON orders' ], [ 'true', 'SELECT ON totals' ], [ 'false', 'SELECT ON ids' ])
-{
-	my ($online, $privilege) = @$case;
-
-	$orders = orders_in('extension');
-	$orders->alter('CREATE VIEW ids AS SELECT id FROM orders; CREATE POLICY own ON orders USING (id > 0)');
-	$call = $orders->call("snowflake_widen(online => $online)", 'gate.at' => 'statement "DROP POLICY');
-	$call->await_message(qr/at the gate/);
-	$orders->sql("GRANT $privilege TO analyst", $_) for @$orders{qw(database reference)};
-	is($orders->resume($call), q{}, "a grant may come under the locks, with online => $online: $privilege");
-	$orders->check($privilege);
-}
-
-$orders = orders_in('extension');
-$call = $orders->call('snowflake_widen()', 'gate.at' => 'statement "DROP VIEW');
-$call->await_message(qr/at the gate/);
-%in = sessions($orders, 'keys');
-answer($in{keys}, 'BEGIN; GRANT SELECT ON orders TO analyst; SELECT pg_advisory_lock_shared(7)');
-answer($in{keys}, q{DO 'BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = ''transactionid'' AND NOT granted) LOOP END LOOP; END'; COMMIT});
-is($call->errors . $orders->sql(q{SELECT has_table_privilege('analyst', 'orders', 'SELECT')}), 't', 'or commit while the swap waits for it');
-$in{keys}->quit;
-
 # pg_dump reads the catalogs before it locks a table.
 $orders = orders_in('extension');
 $call = $orders->call_until('RENAME TO orders');
@@ -224,6 +201,33 @@ for my $slot (q{}, 'standby')
 	is($call->errors, q{}, 'until that ends');
 	$reader->quit;
 	$standby->stop;
+}
+
+# The policy is dropped first, and the views before the table.
+SKIP:
+{
+	skip 'from 18 on, GRANT waits for the locks', 17 if $node->pg_version->major >= 18;
+	for my $case ([ 'true', 'SELECT ON orders' ], [ 'true', 'SELECT (n) ON orders' ], [ 'true', 'SELECT ON totals' ], [ 'false', 'SELECT ON ids' ])
+	{
+		my ($online, $privilege) = @$case;
+
+		$orders = orders_in('extension');
+		$orders->alter('CREATE VIEW ids AS SELECT id FROM orders; CREATE POLICY own ON orders USING (id > 0)');
+		$call = $orders->call("snowflake_widen(online => $online)", 'gate.at' => 'statement "DROP POLICY');
+		$call->await_message(qr/at the gate/);
+		$orders->sql("GRANT $privilege TO analyst", $_) for @$orders{qw(database reference)};
+		is($orders->resume($call), q{}, "a grant may come under the locks, with online => $online: $privilege");
+		$orders->check($privilege);
+	}
+
+	$orders = orders_in('extension');
+	$call = $orders->call('snowflake_widen()', 'gate.at' => 'statement "DROP VIEW');
+	$call->await_message(qr/at the gate/);
+	%in = sessions($orders, 'keys');
+	answer($in{keys}, 'BEGIN; GRANT SELECT ON orders TO analyst; SELECT pg_advisory_lock_shared(7)');
+	answer($in{keys}, q{DO 'BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = ''transactionid'' AND NOT granted) LOOP END LOOP; END'; COMMIT});
+	is($call->errors . $orders->sql(q{SELECT has_table_privilege('analyst', 'orders', 'SELECT')}), 't', 'or commit while the swap waits for it');
+	$in{keys}->quit;
 }
 
 done_testing();

@@ -26,8 +26,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION catalog_versions IS 'for the OID of each relation or routine, a text that changes when it does';
 
--- GRANT and REVOKE take no lock, so one may commit after the versions were compared, and be lost when its relation is
--- dropped.  A cursor from before then still finds the old catalog rows, and their xmax tells who has replaced them.
+-- Before 18, GRANT and REVOKE take no lock.  One may commit after the versions were compared, and be lost when its
+-- relation is dropped.  A cursor from before then finds the old catalog rows, whose xmax tells who has replaced them.
 CREATE FUNCTION watch_privileges(dropped regclass[]) RETURNS refcursor
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
