@@ -175,7 +175,7 @@ BEGIN
 	UNION ALL
 	SELECT 'decoding_slot', NULL, NULL, NULL, ARRAY[snowflake_private.first_of(array_agg(slot_name::text))]
 	FROM pg_replication_slots
-	WHERE database = current_database() AND plugin <> 'pgoutput'
+	WHERE database = current_database() AND plugin NOT IN ('pgoutput', 'pgrepack')		-- REPACK reads only its table
 	  AND EXISTS (SELECT FROM unnest(holders) JOIN pg_class ON oid = relation WHERE relpersistence = 'p')
 	HAVING count(*) > 0
 	UNION ALL
