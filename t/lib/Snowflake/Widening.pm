@@ -147,7 +147,8 @@ sub file
 	return $path;
 }
 
-# Options: clients, rate (a second, in all), protocol and seed.  Returns once they have written.
+# Options: clients, rate (a second, in all), protocol and seed.  Returns once they have written.  Each has a thread of its
+# own, since pgbench blocks its thread while it prepares a statement.
 sub start_writers
 {
 	my ($self, %options) = @_;
@@ -157,7 +158,7 @@ sub start_writers
 
 	$self->{writers} = IPC::Run::start(
 		[
-			qw(pgbench -n -T 3600 -c), $given{clients}, '-R', $given{rate}, '-M', $given{protocol}, "--random-seed=$given{seed}",
+			qw(pgbench -n -T 3600), map({ ($_, $given{clients}) } qw(-c -j)), '-R', $given{rate}, '-M', $given{protocol}, "--random-seed=$given{seed}",
 			map({ '--file=' . $self->file(as_transaction($_)) } @scripts), $connection
 		],
 		'&>', $self->file(q{}));
