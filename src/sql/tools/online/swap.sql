@@ -130,7 +130,8 @@ BEGIN
 	END LOOP;
 	PERFORM snowflake_private.perform(run, statements);
 	PERFORM snowflake_private.perform(run, ARRAY[coalesce(
-		format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; DROP FUNCTION %1$s.%1$s_mirror;', run.home)
+		format('DROP TABLE %1$s.%1$s_log, %1$s.%1$s_pending, %1$s.%1$s_job; '
+			   'DROP FUNCTION IF EXISTS %1$s.%1$s_mirror;', run.home)
 		|| snowflake_private.guard_creation(copy, run.home, had_serializable_readers),
 		format('DROP SCHEMA %s CASCADE;', run.home))]);
 
