@@ -30,6 +30,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION expression_uses IS 'the columns, and any code of a user''s, that a stored expression relies on';
 
+CREATE FUNCTION row_expressions(tbl regclass) RETURNS TABLE (columns smallint[], user_code text)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT uses.columns, uses.user_code
+	FROM (SELECT nullif(concat(indexprs, indpred), '') FROM pg_index WHERE indrelid = tbl
+		  UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = tbl
+		  UNION ALL SELECT adbin::text FROM pg_attrdef WHERE adrelid = tbl) AS expression (tree),
+		 snowflake_private.expression_uses(tree) AS uses;
+END $$;
+COMMENT ON FUNCTION row_expressions IS 'what each index, constraint, default and generated column of a table uses';
+
 -- Planning a query folds the expressions of indexes, statistics and partition keys, in the table and its children.
 CREATE FUNCTION tables_with_code() RETURNS SETOF regclass
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$

@@ -56,10 +56,7 @@ BEGIN
 	UNION SELECT 'it has 1600 columns, and its copy needs one more'
 	FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped HAVING count(*) >= 1600
 	UNION SELECT 'an index, a constraint or a generated column uses its whole row, or its tableoid'
-	FROM (SELECT concat(indexprs, indpred) FROM pg_index WHERE indrelid = tbl
-		  UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = tbl
-		  UNION ALL SELECT adbin::text FROM pg_attrdef WHERE adrelid = tbl) AS expression (tree)
-	WHERE 0 >= ANY ((snowflake_private.expression_uses(nullif(tree, ''))).columns);
+	FROM snowflake_private.row_expressions(tbl) WHERE 0 >= ANY (columns);
 END $$;
 COMMENT ON FUNCTION copy_obstacles IS 'why a copy of a table could not be made, or would not be the same';
 

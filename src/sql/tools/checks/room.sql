@@ -38,22 +38,25 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION disk_findings IS 'the disk space that a widening needs, or that a conversion rewrites too much';
 
--- The lock table can grow a little beyond its size, at the cost of everyone else.
-CREATE FUNCTION lock_room(OUT slots integer, OUT connections integer)
+-- The lock table can grow a little beyond its size, at the cost of everyone else.  The details are those of a finding:
+-- the need, the room, and a value of max_locks_per_transaction that is enough.
+CREATE FUNCTION lock_room(needed bigint, OUT slots integer, OUT details text[])
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	connections CONSTANT integer := (
+		SELECT sum(current_setting(setting)::integer) FROM unnest(
+			'{max_connections,max_prepared_transactions,max_worker_processes,max_wal_senders}'::text[]) AS setting);
 BEGIN
-	SELECT sum(current_setting(setting)::integer) INTO connections FROM unnest(
-		'{max_connections,max_prepared_transactions,max_worker_processes,max_wal_senders}'::text[]) AS setting;
 	slots := connections * current_setting('max_locks_per_transaction')::integer;
+	details := ARRAY[needed, slots, (needed / connections / 64 + 2) * 64]::text[];
 END $$;
-COMMENT ON FUNCTION lock_room IS 'how many locks the server is sized for, and over how many connections';
+COMMENT ON FUNCTION lock_room IS 'how many locks the server is sized for, and what to say if that is too few';
 
 -- Every object that is dropped or created stays locked until the commit.  A rewrite makes a second table with its row
 -- types and TOAST table, and a foreign key has four triggers, and is rebuilt once for each end.
 CREATE FUNCTION lock_findings(holders holder[], dependents dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	room CONSTANT record := snowflake_private.lock_room();
 	needed bigint;
 BEGIN
 	WITH widened AS (
@@ -74,9 +77,8 @@ BEGIN
 
 	RETURN QUERY
 	SELECT CASE WHEN needed > 3 * room.slots THEN 'no_lock_room' ELSE 'little_lock_room' END,
-		   NULL::regclass, NULL::oid, NULL::integer,
-		   ARRAY[needed, room.slots, (needed / room.connections / 64 + 2) * 64]::text[]
-	WHERE needed > room.slots;
+		   NULL::regclass, NULL::oid, NULL::integer, room.details
+	FROM snowflake_private.lock_room(needed) AS room WHERE needed > room.slots;
 END $$;
 COMMENT ON FUNCTION lock_findings IS 'whether the server has room for the locks of a conversion';
 
@@ -86,7 +88,6 @@ CREATE FUNCTION swap_size_findings(tbl regclass, objects dependent[]) RETURNS SE
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	many_objects CONSTANT integer := 100;
-	room CONSTANT record := snowflake_private.lock_room();
 BEGIN
 	RETURN QUERY
 	WITH size AS (
@@ -94,9 +95,8 @@ BEGIN
 		FROM unnest(objects), LATERAL (
 			SELECT is_relation AND relation <> tbl OR EXISTS (
 				SELECT FROM pg_constraint WHERE (tableoid, oid, contype) = (catalog, id, 'f'))) AS kind (is_costly))
-	SELECT 'no_swap_room', 'pg_class'::regclass, tbl::oid, 0,
-		   ARRAY[needed, room.slots, (needed / room.connections / 64 + 2) * 64]::text[]
-	FROM size WHERE needed > room.slots
+	SELECT 'no_swap_room', 'pg_class'::regclass, tbl::oid, 0, room.details
+	FROM size, snowflake_private.lock_room(needed) AS room WHERE needed > room.slots
 	UNION ALL
 	SELECT 'long_swap', 'pg_class'::regclass, tbl::oid, 0, ARRAY[rebuilt::text] FROM size WHERE rebuilt >= many_objects;
 END $$;

@@ -96,8 +96,7 @@ CREATE FUNCTION note_swap(tbl regclass) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM snowflake_private.set_lease(home, interval '1ms'),
-			setval(snowflake_private.work_relation(home, '_progress'::text),
-				   snowflake_private.phase_number('waiting'::text, 1::double precision))
+			snowflake_private.record_phase(home, 'waiting'::text, 1::double precision)
 	FROM snowflake_private.work_schemas() WHERE relation = tbl AND snowflake_private.guarded_since(tbl) IS NOT NULL;
 END $$;
 COMMENT ON FUNCTION note_swap IS 'tell a table''s guard, if it has one, that its swap has committed';

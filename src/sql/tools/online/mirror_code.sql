@@ -8,11 +8,8 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	copy CONSTANT regclass := snowflake_private.work_relation(home, ''::text);
 BEGIN
-	IF NOT EXISTS (SELECT FROM snowflake_private.unique_columns(tbl, home) WHERE is_domain) AND NOT EXISTS (
-		SELECT FROM (SELECT nullif(concat(indexprs, indpred), '') FROM pg_index WHERE indrelid = copy
-					 UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = copy
-					 UNION ALL SELECT adbin::text FROM pg_attrdef WHERE adrelid = copy) AS expression (tree)
-		WHERE (snowflake_private.expression_uses(tree)).user_code IS NOT NULL)
+	IF NOT EXISTS (SELECT FROM snowflake_private.unique_columns(tbl, home) WHERE is_domain)
+		AND NOT EXISTS (SELECT FROM snowflake_private.row_expressions(copy) WHERE user_code IS NOT NULL)
 	THEN
 		RETURN 'false';
 	END IF;
@@ -33,6 +30,7 @@ COMMENT ON FUNCTION distrust_condition IS 'an expression that is true if a write
 
 -- DDL may have changed the columns since this was written.  A deferred trigger cannot fire in a restricted operation,
 -- such as the refresh of a materialized view.  PREPARE is refused there too, and has no other effect.
+-- Every name is quoted, since quote_ident() does not know PL/pgSQL's reserved words.
 CREATE FUNCTION leased_logging(tbl regclass, home name) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

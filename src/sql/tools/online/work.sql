@@ -83,12 +83,14 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION phases IS 'the phases of a table''s copy';
 
-CREATE FUNCTION phase_number(phase text, fraction double precision) RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+-- The number is ten million times the phase, and a million times the fraction.
+CREATE FUNCTION record_phase(home name, phase text, fraction double precision) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN 1e7 * array_position(snowflake_private.phases(), phase) + 1e6 * fraction;
+	PERFORM setval(snowflake_private.work_relation(home, '_progress'::text),
+				   (1e7 * array_position(snowflake_private.phases(), phase) + 1e6 * fraction)::bigint);
 END $$;
-COMMENT ON FUNCTION phase_number IS 'a phase, and how much of it is done, as one number';
+COMMENT ON FUNCTION record_phase IS 'tell other connections how far this work is';
 
 -- The caller hears of each phase once.
 CREATE FUNCTION show_phase(INOUT run run, phase text, fraction double precision)
@@ -100,8 +102,7 @@ BEGIN
 		RAISE NOTICE 'widening %: %', (run.queue[1]).relation, phase;
 		run.phase := phase;
 	END IF;
-	PERFORM setval(snowflake_private.work_relation(run.home, '_progress'::text),
-				   snowflake_private.phase_number(phase, fraction));
+	PERFORM snowflake_private.record_phase(run.home, phase, fraction);
 END $$;
 COMMENT ON FUNCTION show_phase IS 'tell the caller and other connections how far the work is';
 
@@ -116,7 +117,7 @@ EXCEPTION WHEN SQLSTATE 'SF000' OR internal_error OR insufficient_privilege THEN
 	phase := coalesce((snowflake_private.phases())[least(number / 10000000, 99)], 'copying');
 	fraction := least(coalesce(number, 0) % 10000000 / 1e6, 1);
 END $$;
-COMMENT ON FUNCTION shown_phase IS 'what show_phase() last said of this work';
+COMMENT ON FUNCTION shown_phase IS 'what record_phase() last said of this work';
 
 CREATE FUNCTION progress() RETURNS TABLE (relation regclass, phase text, fraction real)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
