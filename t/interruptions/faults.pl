@@ -16,7 +16,7 @@ my @places = (
 	[ 'statement "[[:space:]]+CREATE TABLE [a-z_.0-9]+_pending', qr/orders copying/ ],
 	[ 'WITH taken', qr/orders indexing/ ],
 	[ 'UNIQUE INDEX orders_pkey', qr/orders indexing/ ],
-	[ 'replay_all', qr/orders replaying/ ],
+	[ 'begin_round', qr/orders replaying/ ],
 	[ 'CREATE CONSTRAINT TRIGGER', qr/orders replaying/ ],
 	[ 'ALTER VIEW public.sizes OWNER', qr/orders swapping/ ],
 	[ 'RENAME TO orders', qr/orders swapping/ ],
@@ -41,7 +41,7 @@ for my $fault (sort keys %faults)
 		my ($call, $limit_ms);
 
 		# A replay comes to the gate with its first row.
-		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /taken|replay_all/;
+		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /taken|begin_round/;
 
 		# On a slow machine, a timeout may come before the gate.
 		do

@@ -17,7 +17,8 @@ CREATE TYPE request AS (
 -- A key, or a column that holds the values of one, which is its origin.  A key that is about to be converted takes the
 -- new default, and so do its partitions and heirs, which are no keys.  Their family is the key's table.  A column is
 -- due if the call changes its type or its values.  Its sequences are those that it owns or draws on, and its identity
--- is as in pg_attribute.  If it is narrow, the bytes are those of its table's rows.
+-- is as in pg_attribute.  If it is narrow, the bytes are those of its table's rows.  Online, the tables that are
+-- swapped together have the same unit, which is the first of them.
 CREATE TYPE holder AS (
 	relation regclass,
 	column_number smallint,
@@ -33,7 +34,8 @@ CREATE TYPE holder AS (
 	sequences regclass[],
 	old_default text,
 	family regclass,
-	bytes bigint);
+	bytes bigint,
+	unit regclass);
 
 -- A column with no foreign key, and why it is taken to hold IDs, or is only noted.  The evidence is another column.
 CREATE TYPE loose_column AS (
@@ -47,8 +49,8 @@ CREATE TYPE loose_column AS (
 	cause text,
 	evidence text);
 
--- An object that keeps a column from being widened.  It is the relation itself, mostly a view, or belongs to it.  Its
--- depth is greater than that of every such view that it uses.
+-- An object that keeps a column from being widened.  It is the relation itself, mostly a view, or belongs to it, or is
+-- a routine.  Its depth is greater than that of every such view or routine that it uses.
 CREATE TYPE dependent AS (
 	catalog regclass,
 	id oid,
@@ -137,9 +139,20 @@ CREATE TYPE lock_wait AS (
 	contested lock[],
 	holders text[]);
 
--- How many changes a copy lacks, why a writer could not mirror one of them, and whether the writers are mirroring.
+-- Tables that are swapped together: one, with its partitions or heirs.  Each member has a work schema, its home, and
+-- the layout is as catalog/families.sql gives it.  The unit is checked once no blocker was found in this layout.
+CREATE TYPE unit AS (
+	holders holder[],
+	members regclass[],
+	layout text,
+	homes name[],
+	is_checked boolean);
+
+-- The most changes that a copy of a unit lacks, the places of the members that lack any, why a writer could not mirror
+-- one, and whether the writers are mirroring.
 CREATE TYPE backlog AS (
 	changes integer,
+	behind integer[],
 	failure text,
 	last_replay xid,
 	is_mirrored boolean);
@@ -152,15 +165,34 @@ CREATE TYPE snapshot_wait AS (
 	is_second_list boolean,
 	is_over boolean);
 
--- All of a swap that can be worked out before its locks.  The version is that of the objects in the catalogs.
+-- All of a swap that can be worked out before its locks.  The version is that of the objects in the catalogs.  The
+-- descriptions are those of the members that are compared afterwards, by their places.
 CREATE TYPE swap_plan AS (
 	locks lock[],
 	objects oid[],
 	version text,
-	dropped regclass[],
-	widened name[],
-	description jsonb,
+	dropped oid[],
+	copies regclass[],
+	descriptions jsonb,
 	statements text[]);
+
+-- A table's share in a run.  The bytes that are done are NULL until the run has come to it.
+CREATE TYPE effort AS (
+	relation regclass,
+	is_partition boolean,
+	row_bytes bigint,
+	index_bytes bigint,
+	bytes_done bigint,
+	is_done boolean);
+
+-- How far a run is, as online/status.sql tells it.  Earlier are the bytes that other calls had done.
+CREATE TYPE tally AS (
+	efforts effort[],
+	earlier bigint,
+	busy_time interval,
+	counted_at timestamptz,
+	noticed_at timestamptz,
+	figures bigint[]);
 
 -- An error that a table's copy has met, which is raised once its work has been cleared away.
 CREATE TYPE failure AS (
@@ -178,20 +210,30 @@ CREATE TYPE run AS (
 	pause interval,
 	swap boolean,
 
-	-- What is left to do.  The keys to convert are known once nothing is narrow, with their tables' versions.
+	-- What is left to do.  A swap leaves a guard, spent work schemas, tables to analyze, and perhaps parked ones.  The
+	-- keys to convert are known once nothing is narrow, with their tables' versions.
 	needs_plan boolean,
 	queue holder[],
-	unanalyzed regclass,
+	guard name,
+	spent name[],
+	unanalyzed regclass[],
+	has_unparked boolean,
 	sequences regclass[],
 	keys holder[],
 	versions jsonb,
 	failure failure,
 	is_done boolean,
+	tally tally,
 
-	-- The queue's first table: its work schema and phase, and how long its last replay took.  Then how often its copy
-	-- fell behind again, why, and whether its mirror therefore fails writers that have old snapshots.
-	home name,
+	-- The queue's first unit: its phase, and how many of its members have a copy with all indexes.
+	unit unit,
 	phase text,
+	built integer,
+
+	-- The round of replays that is under way, and how long the last one took.  Then how often the copies fell behind
+	-- again, why, and whether the mirror therefore fails writers that have old snapshots.
+	round backlog,
+	round_began_at timestamptz,
 	replay_time interval,
 	has_caught_up boolean,
 	setbacks integer,
@@ -202,6 +244,8 @@ CREATE TYPE run AS (
 	snapshots snapshot_wait,
 	patience interval,
 
-	-- The wait for the current step's locks, and the sleep before the next step.
+	-- The wait for the current step's locks, the processes that the last step waited for, and the sleep before the
+	-- next.
 	wait lock_wait,
+	awaited integer[],
 	rest interval);

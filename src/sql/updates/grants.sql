@@ -12,6 +12,7 @@ DECLARE
 		"adopt": ["convert_tables", "widen"],
 		"widen_plan": ["convert_tables_plan"],
 		"widen_progress": ["convert_tables_plan"],
+		"widen_status": ["convert_tables_plan", "widen_progress"],
 		"widen": ["convert_tables"],
 		"widen_abort": ["convert_tables"],
 		"revert_tables": ["convert_tables"],

@@ -47,6 +47,17 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_widen_progress() IS 'the tables that an online widening has not finished';
 
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_widen_status(OUT pid integer, OUT tables_done integer,
+	OUT tables_total integer, OUT bytes_done bigint, OUT bytes_total bigint, OUT time_left interval,
+	OUT waiting_for integer[])
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
+BEGIN
+	PERFORM @extschema@.snowflake_internal_check_helpers();
+	SELECT * INTO pid, tables_done, tables_total, bytes_done, bytes_total, time_left, waiting_for
+	FROM snowflake_private.status();
+END $$;
+COMMENT ON FUNCTION @extschema@.snowflake_widen_status() IS 'how far a running widening is, and for whom it waits';
+
 CREATE OR REPLACE PROCEDURE @extschema@.snowflake_widen_abort() LANGUAGE plpgsql AS $$
 BEGIN
 	PERFORM @extschema@.snowflake_internal_check_helpers();

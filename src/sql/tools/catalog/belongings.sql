@@ -34,25 +34,42 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION belongings IS 'a table, and what is part of it: indexes, constraints, defaults and the like';
 
+-- PostgreSQL checks a new foreign key with a query, to which the caller's policies apply.  That is, unless the caller
+-- could not read one of the tables in full anyway.
+CREATE FUNCTION is_checked_under_policies(key oid) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN EXISTS (
+		SELECT FROM pg_constraint k JOIN pg_class target ON target.oid = confrelid
+		WHERE (k.oid, contype) = (key, 'f') AND row_security_active(conrelid)
+		  AND has_table_privilege(conrelid, 'SELECT') AND has_table_privilege(confrelid, 'SELECT')
+		  AND (NOT relrowsecurity OR pg_has_role(relowner, 'USAGE')));
+END $$;
+COMMENT ON FUNCTION is_checked_under_policies IS 'whether a foreign key''s table would hide rows from its validation';
+
 -- A serial column's sequence is handed on, and a constraint trigger's constraint comes back with the trigger.
-CREATE FUNCTION table_dependents(tbl regclass) RETURNS SETOF dependent
+-- Policies make way for the foreign keys that they would hide rows from, as online/keys.sql says.
+CREATE FUNCTION table_dependents(members regclass[], passes_kept boolean) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
-	WITH own AS MATERIALIZED (SELECT p.* FROM snowflake_private.belongings(tbl) b, snowflake_private.parts(b) p),
+	WITH belonging AS MATERIALIZED (SELECT DISTINCT b FROM unnest(members) AS tbl, snowflake_private.belongings(tbl) b),
+	own AS MATERIALIZED (SELECT p.* FROM belonging, snowflake_private.parts(b) p),
 	direct AS MATERIALIZED (
-		SELECT DISTINCT classid, objid
+		SELECT classid, objid
 		FROM own, LATERAL (SELECT * FROM pg_depend WHERE (refclassid, refobjid) = (catalog, id) OFFSET 0) AS tie
 		WHERE (classid, objid) NOT IN (SELECT catalog::oid, id FROM own)
 		  AND CASE classid::regclass
-				WHEN 'pg_class'::regclass
-					THEN deptype <> 'a' AND objid NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = tbl)
-				WHEN 'pg_attrdef'::regclass THEN deptype = 'n' AND NOT (refobjid = tbl AND refobjsubid > 0)
+				WHEN 'pg_class'::regclass THEN deptype <> 'a'
+				WHEN 'pg_attrdef'::regclass THEN deptype = 'n' AND NOT (refobjid = ANY (members) AND refobjsubid > 0)
 				WHEN 'pg_constraint'::regclass THEN (SELECT contype <> 't' FROM pg_constraint WHERE oid = objid)
 				WHEN 'pg_trigger'::regclass
 					THEN NOT snowflake_private.is_work_name((SELECT tgname FROM pg_trigger WHERE oid = objid))
-				ELSE true END)
+				ELSE true END
+		UNION
+		SELECT p.tableoid, p.oid FROM belonging JOIN pg_policy p ON p.polrelid = (b).relation
+		WHERE (b).catalog = 'pg_constraint'::regclass AND snowflake_private.is_checked_under_policies((b).id))
 	SELECT * FROM snowflake_private.with_dependents(
-		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d));
+		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d), passes_kept);
 END $$;
-COMMENT ON FUNCTION table_dependents IS 'all else that has to be dropped with a table';
+COMMENT ON FUNCTION table_dependents IS 'all else that has to be dropped with these tables';

@@ -41,46 +41,77 @@ BEGIN
 		RETURN QUERY
 		SELECT home, id, c.oid::regclass, c.oid = id, 0, c.relkind IN ('v', 'm')
 		FROM pg_class c WHERE c.oid = coalesce((SELECT i.indrelid FROM pg_index i WHERE i.indexrelid = id), id);
+	WHEN 'pg_proc'::regclass THEN
+		RETURN QUERY SELECT home, id, NULL::regclass, false, 0, p.prokind IN ('f', 'p') FROM pg_proc p WHERE p.oid = id;
 	ELSE
 		RETURN NEXT (home, id, NULL::regclass, false, 0, false);
 	END CASE;
 END $$;
 COMMENT ON FUNCTION dependent_at IS 'what has to be dropped for this object to go, and whether it can be created again';
 
-CREATE FUNCTION view_dependents(view regclass) RETURNS SETOF dependent
+-- CREATE OR REPLACE can give a routine a new body, but no new types.  Its defaults count as part of its signature.
+CREATE FUNCTION is_dropped(object dependent) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN object.is_relation OR EXISTS (
+		SELECT FROM pg_proc p
+		WHERE (p.tableoid, p.oid) = (object.catalog, object.id) AND (
+			prosqlbody IS NULL OR pg_get_function_arguments(p.oid) LIKE '%::regclass%'
+			OR (snowflake_private.expression_uses(proargdefaults::text)).user_code IS NOT NULL
+			OR EXISTS (SELECT FROM pg_type given JOIN pg_type t ON t.oid IN (given.oid, given.typelem)
+									JOIN pg_class c ON c.oid = t.typrelid AND c.relkind <> 'c'
+					   WHERE given.oid = ANY (coalesce(proallargtypes, proargtypes) || prorettype))));
+END $$;
+COMMENT ON FUNCTION is_dropped IS
+	'whether an object is a view or a routine that has to be dropped, with all that uses it';
+
+-- An online swap leaves a filled materialized view as it is, on the old tables, and builds it again afterwards.
+CREATE FUNCTION is_kept(object dependent) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN EXISTS (SELECT FROM pg_class WHERE (tableoid, oid, relkind) = (object.catalog, object.id, 'm')
+										  AND relispopulated)
+		OR snowflake_private.is_work_name((pg_identify_object(object.catalog, object.id, 0)).schema::name) IS TRUE;
+END $$;
+COMMENT ON FUNCTION is_kept IS 'whether an object is such a view, or is already parked for one';
+
+CREATE FUNCTION users_of(object dependent) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	row_types CONSTANT oid[] := (
-		SELECT ARRAY[t.oid, t.typarray] FROM pg_class c JOIN pg_type t ON t.oid = c.reltype WHERE c.oid = view);
+		SELECT ARRAY[t.oid, t.typarray] FROM pg_class c JOIN pg_type t ON t.oid = c.reltype
+		WHERE c.oid = object.relation);
 BEGIN
 	RETURN QUERY
 	WITH direct AS (
 		SELECT classid, objid FROM pg_depend
-		WHERE (refclassid, refobjid) = ('pg_class'::regclass, view) AND deptype <> 'i'
+		WHERE (refclassid, refobjid) = (object.catalog, object.id) AND deptype <> 'i'
 		UNION
 		SELECT classid, objid FROM pg_depend
 		WHERE refclassid = 'pg_type'::regclass AND refobjid = ANY (row_types) AND deptype <> 'i')
 	SELECT dependent.*
 	FROM direct, snowflake_private.dependent_at(classid::regclass, objid) AS dependent
-	WHERE (dependent.catalog, dependent.id) <> ('pg_class'::regclass, view);
+	WHERE (dependent.catalog, dependent.id) <> (object.catalog, object.id);
 END $$;
-COMMENT ON FUNCTION view_dependents IS 'the objects that go with a view, or keep it from being dropped';
+COMMENT ON FUNCTION users_of IS 'the objects that go with a view or a routine, or keep it from being dropped';
 
--- Views that use each other in a circle reach the greatest depth, and cannot be restored.
-CREATE FUNCTION with_dependents(objects dependent[]) RETURNS SETOF dependent
+-- Objects that use each other in a circle reach the greatest depth, and cannot be restored.
+CREATE FUNCTION with_dependents(objects dependent[], passes_kept boolean) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	greatest_depth CONSTANT integer := 200;
 BEGIN
 	RETURN QUERY
 	WITH RECURSIVE in_the_way AS (
-		SELECT * FROM unnest(objects)
+		SELECT o AS object FROM unnest(objects) o
 		UNION
-		SELECT d.catalog, d.id, d.relation, d.is_relation, w.depth + 1, d.is_restorable
-		FROM in_the_way w, snowflake_private.view_dependents(w.relation) d
-		WHERE w.is_relation AND w.is_restorable AND w.depth < greatest_depth)
+		SELECT (d.catalog, d.id, d.relation, d.is_relation, (object).depth + 1, d.is_restorable)
+			   ::snowflake_private.dependent
+		FROM in_the_way, snowflake_private.users_of(object) d
+		WHERE (object).is_restorable AND (object).depth < greatest_depth AND snowflake_private.is_dropped(object)
+		  AND (passes_kept OR NOT snowflake_private.is_kept(object)))
 	SELECT catalog, id, relation, is_relation, max(depth), is_restorable AND max(depth) < greatest_depth
-	FROM in_the_way GROUP BY catalog, id, relation, is_relation, is_restorable;
+	FROM (SELECT (object).* FROM in_the_way) AS found GROUP BY catalog, id, relation, is_relation, is_restorable;
 END $$;
 COMMENT ON FUNCTION with_dependents IS 'these objects, and all that has to be dropped before them';
 
@@ -97,7 +128,7 @@ BEGIN
 			   OR (refclassid, deptype) = ('pg_constraint'::regclass, 'n')
 				  AND refobjid IN (SELECT snowflake_private.rebuilt_constraints(holders))))
 	SELECT * FROM snowflake_private.with_dependents(
-		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d));
+		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d), true);
 END $$;
 COMMENT ON FUNCTION dependents IS 'all that has to be dropped before these columns are widened';
 
@@ -115,3 +146,11 @@ BEGIN
 	SELECT classid::regclass, objid FROM part;
 END $$;
 COMMENT ON FUNCTION parts IS 'an object, and those that are created with it';
+
+CREATE FUNCTION owner_of(object dependent) RETURNS regrole
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN coalesce((SELECT relowner FROM pg_class WHERE oid = object.relation),
+					(SELECT proowner FROM pg_proc WHERE (tableoid, oid) = (object.catalog, object.id)));
+END $$;
+COMMENT ON FUNCTION owner_of IS 'the role that may drop an object';

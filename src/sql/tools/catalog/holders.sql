@@ -72,7 +72,7 @@ BEGIN
 		   a.attinhcount > 0, a.attidentity,
 		   CASE WHEN a.atthasdef OR a.attidentity <> '' OR is_key
 				THEN snowflake_private.sequences(tbl, a.attnum) ELSE '{}' END,
-		   old_default, family::regclass, CASE WHEN a.is_narrow THEN pg_relation_size(tbl) END
+		   old_default, family::regclass, CASE WHEN a.is_narrow THEN pg_relation_size(tbl) END, NULL::regclass
 	FROM placed, LATERAL (
 		SELECT attnum, atttypid, attinhcount, attidentity, atthasdef,
 			   atttypid = 'integer'::regtype
@@ -91,3 +91,11 @@ BEGIN
 		SELECT coalesce(jsonb_object_agg(relation::oid, columns), '{}') FROM by_table);
 END $$;
 COMMENT ON FUNCTION holder_map IS 'the holders as {table''s OID: {column''s name: whether it is narrow}}';
+
+CREATE FUNCTION has_other_types(holders holder[]) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN EXISTS (SELECT FROM unnest(holders) WHERE column_type IS DISTINCT FROM (
+		SELECT atttypid::regtype FROM pg_attribute WHERE (attrelid, attname) = (relation, column_name)));
+END $$;
+COMMENT ON FUNCTION has_other_types IS 'whether one of these columns has been altered or dropped since';

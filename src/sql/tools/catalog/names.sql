@@ -32,8 +32,7 @@ CREATE FUNCTION is_ours(home oid, own_name name) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN home = 'snowflake_private'::regnamespace
-		OR home = '@extschema@'::regnamespace AND starts_with(own_name, 'snowflake_')
-		OR starts_with(own_name, 'snowflake_widen_') AND snowflake_private.is_work_name(own_name);
+		OR home = '@extschema@'::regnamespace AND starts_with(own_name, 'snowflake_');
 END $$;
 COMMENT ON FUNCTION is_ours IS 'whether a function or a type is one of these';
 

@@ -9,6 +9,7 @@ BEGIN
 	WHERE p.oid >= 16384 AND p.pronamespace <> 'snowflake_private'::regnamespace
 	  AND l.lanname NOT IN ('c', 'internal')
 	  AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e'))
+	  AND p.pronamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w)
 	  AND NOT snowflake_private.is_ours(p.pronamespace, p.proname);
 END $$;
 COMMENT ON FUNCTION user_routines IS 'the routines that have a text, and belong to no extension';

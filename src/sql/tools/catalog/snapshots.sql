@@ -30,23 +30,32 @@ END $$;
 COMMENT ON FUNCTION open_snapshots IS 'the other transactions of this database that have a snapshot: all, or of these';
 
 -- Only hot_standby_feedback tells of them.  It goes to the standby's slot if there is one.
-CREATE FUNCTION standby_has_snapshot(horizon xid) RETURNS boolean
+CREATE FUNCTION standbys_with_snapshots(horizon xid) RETURNS integer[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN EXISTS (
-		SELECT FROM (SELECT backend_xmin FROM pg_stat_replication JOIN pg_stat_activity USING (pid, backend_xmin)
-					 WHERE datid IS NULL
-					 UNION ALL
-					 SELECT xmin FROM pg_replication_slots WHERE active AND slot_type = 'physical') AS oldest (id)
+	RETURN ARRAY(
+		SELECT pid
+		FROM (SELECT pid, backend_xmin FROM pg_stat_replication JOIN pg_stat_activity USING (pid, backend_xmin)
+			  WHERE datid IS NULL
+			  UNION ALL
+			  SELECT active_pid, xmin FROM pg_replication_slots WHERE active AND slot_type = 'physical'
+			 ) AS oldest (pid, id)
 		WHERE age(id) >= age(horizon));
 END $$;
-COMMENT ON FUNCTION standby_has_snapshot IS 'whether a standby may have a snapshot that does not see this transaction';
+COMMENT ON FUNCTION standbys_with_snapshots IS 'the senders to standbys whose snapshots may not see this transaction';
 
-CREATE FUNCTION dump_is_running() RETURNS boolean
+CREATE FUNCTION running_dumps() RETURNS integer[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM pg_stat_clear_snapshot();
-	RETURN EXISTS (SELECT FROM pg_stat_activity
-				   WHERE (datname, application_name) = (current_database(), 'pg_dump') AND backend_xmin IS NOT NULL);
+	RETURN ARRAY(SELECT pid FROM pg_stat_activity
+				 WHERE (datname, application_name) = (current_database(), 'pg_dump') AND backend_xmin IS NOT NULL);
 END $$;
-COMMENT ON FUNCTION dump_is_running IS 'whether pg_dump has a snapshot of this database';
+COMMENT ON FUNCTION running_dumps IS 'the processes in which pg_dump has a snapshot of this database';
+
+CREATE FUNCTION processes(transactions text[]) RETURNS integer[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(SELECT pid FROM pg_locks WHERE virtualxid = ANY (transactions) AND virtualxid = virtualtransaction);
+END $$;
+COMMENT ON FUNCTION processes IS 'the processes of these virtual transactions, if they are still open';

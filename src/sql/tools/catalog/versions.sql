@@ -8,6 +8,9 @@ BEGIN
 		SELECT coalesce(jsonb_object_agg(id, (
 			SELECT concat_ws(' ', id::regclass, count(*), sum(version::text::bigint)) FROM (
 				SELECT xmin FROM pg_depend WHERE (refclassid, refobjid) = ('pg_class'::regclass, id)
+				UNION ALL SELECT xmin FROM pg_depend WHERE refclassid = 'pg_type'::regclass AND refobjid = ANY (
+					(SELECT ARRAY[t.oid, typarray] FROM pg_class c JOIN pg_type t ON t.oid = reltype
+					 WHERE c.oid = id)::oid[])
 				UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = id AND attnum > 0
 				UNION ALL SELECT xmin FROM pg_constraint WHERE conrelid = id
 				UNION ALL SELECT xmin FROM pg_index WHERE indrelid = id
@@ -26,21 +29,25 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION catalog_versions IS 'for the OID of each relation or routine, a text that changes when it does';
 
--- Before 18, GRANT and REVOKE take no lock.  One may commit after the versions were compared, and be lost when its
--- relation is dropped.  A cursor from before then finds the old catalog rows, whose xmax tells who has replaced them.
-CREATE FUNCTION watch_privileges(dropped regclass[]) RETURNS refcursor
+-- GRANT and REVOKE take no lock on a routine, nor on a relation before 18.  One may commit after the versions were
+-- compared, and be lost when its object is dropped.  A cursor from before then finds the old catalog rows, whose xmax
+-- tells who has replaced them.
+CREATE FUNCTION watch_privileges(dropped oid[]) RETURNS refcursor
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	watch refcursor;
 BEGIN
 	OPEN watch FOR
 	SELECT EXISTS (
-		SELECT xmax::text FROM pg_class WHERE oid = ANY (dropped)
-		UNION SELECT xmax::text FROM pg_attribute WHERE attrelid = ANY (dropped)
+		SELECT xmax::text FROM (
+			SELECT xmax FROM pg_class WHERE oid = ANY (dropped)
+			UNION ALL SELECT xmax FROM pg_attribute WHERE attrelid = ANY (dropped)
+			UNION ALL SELECT xmax FROM pg_proc WHERE oid = ANY (dropped)) AS stored
+		WHERE age(xmax) <= age(pg_snapshot_xmin(pg_current_snapshot())::xid)
 		EXCEPT SELECT transactionid::text FROM pg_locks WHERE pid = pg_backend_pid() AND granted);
 	RETURN watch;
 END $$;
-COMMENT ON FUNCTION watch_privileges IS 'start to watch the privileges of relations that are about to be dropped';
+COMMENT ON FUNCTION watch_privileges IS 'start to watch the privileges of objects that are about to be dropped';
 
 CREATE FUNCTION privileges_have_changed(watch refcursor) RETURNS boolean
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$

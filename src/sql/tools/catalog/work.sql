@@ -1,19 +1,93 @@
 -- The unfinished work of online widenings, which online/work.sql describes.
 
--- A trigger with two arguments is on another table, which a foreign key links to that one.
+CREATE FUNCTION work_namespaces() RETURNS TABLE (id oid, home name, owner regrole)
+LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT oid, nspname, nspowner::regrole FROM pg_namespace
+	WHERE nspname LIKE 'snowflake\_widen\_%' AND snowflake_private.is_work_name(nspname);
+END $$;
+COMMENT ON FUNCTION work_namespaces IS 'all schemas that online widenings have made';
+
+CREATE FUNCTION work_function(home name, suffix text) RETURNS oid
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT min(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+			WHERE (p.proname, n.nspname) = ((home || suffix)::name, home));
+END $$;
+COMMENT ON FUNCTION work_function IS 'a function of a work schema, or NULL';
+
+-- A trigger with two arguments is on a further table, which a guard covers too.
+CREATE FUNCTION triggering_table(routine oid) RETURNS regclass
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT min(t.tgrelid) FROM pg_depend d JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
+			WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, routine) AND t.tgnargs < 2 AND t.tgparentid = 0);
+END $$;
+COMMENT ON FUNCTION triggering_table IS 'the table whose trigger calls a function of a work schema, or NULL';
+
 CREATE FUNCTION work_schemas() RETURNS TABLE (home name, owner regrole, relation regclass)
 LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
-	SELECT nspname, nspowner::regrole,
-		   (SELECT min(t.tgrelid)::regclass
-			FROM pg_proc p
-				 JOIN pg_depend d ON (d.refclassid, d.refobjid) = (p.tableoid, p.oid)
-				 JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
-			WHERE (p.proname, p.pronamespace) = (nspname, n.oid) AND t.tgnargs < 2)
-	FROM pg_namespace n WHERE nspname LIKE 'snowflake\_widen\_%' AND snowflake_private.is_work_name(nspname);
+	SELECT w.home, w.owner, snowflake_private.triggering_table(snowflake_private.work_function(w.home, ''::text))
+	FROM snowflake_private.work_namespaces() w
+	WHERE snowflake_private.work_function(w.home, '_pin'::text) IS NULL
+	  AND snowflake_private.work_function(w.home, '_stale'::text) IS NULL;
 END $$;
-COMMENT ON FUNCTION work_schemas IS 'the schemas of online widenings, each with the table that it logs, if any';
+COMMENT ON FUNCTION work_schemas IS 'the schemas of copies and of guards, each with its table, if it still has one';
+
+CREATE FUNCTION homes(tbl regclass) RETURNS TABLE (home name, owner regrole)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT nspname, nspowner::regrole
+	FROM pg_trigger t JOIN pg_proc p ON p.oid = tgfoid JOIN pg_namespace n ON (n.oid, nspname) = (pronamespace, proname)
+	WHERE tgrelid = tbl AND tgnargs < 2 AND tgname = proname AND snowflake_private.is_work_name(tgname);
+END $$;
+COMMENT ON FUNCTION homes IS 'those of them that one table has';
+
+CREATE FUNCTION stand_ins() RETURNS TABLE (home name, owner regrole, relation regclass, key oid)
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT w.home, w.owner, snowflake_private.triggering_table(routine), (
+		SELECT min(oid) FROM pg_constraint
+		WHERE (conrelid, contype, conparentid) = (snowflake_private.work_relation(w.home, '_pins'::text), 'f', 0))
+	FROM snowflake_private.work_namespaces() w, snowflake_private.work_function(w.home, '_pin'::text) AS routine
+	WHERE routine IS NOT NULL;
+END $$;
+COMMENT ON FUNCTION stand_ins IS
+	'the foreign keys that partitioned tables are yet to get back, as online/keys.sql says';
+
+-- The schema that the objects came from is named in a default of the function, so that it survives a dump.
+CREATE FUNCTION parkings() RETURNS TABLE (id oid, home name, owner regrole, origin regnamespace)
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT w.id, w.home, w.owner, (
+		SELECT min(refobjid)::regnamespace FROM pg_depend
+		WHERE (classid, objid, refclassid) = ('pg_proc'::regclass, routine, 'pg_namespace'::regclass)
+		  AND refobjid <> w.id)
+	FROM snowflake_private.work_namespaces() w, snowflake_private.work_function(w.home, '_stale'::text) AS routine
+	WHERE routine IS NOT NULL;
+END $$;
+COMMENT ON FUNCTION parkings IS
+	'the schemas of old objects that materialized views still use, as online/views.sql says';
+
+CREATE FUNCTION stale_views() RETURNS SETOF regclass
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	homes CONSTANT text[] := ARRAY(SELECT home FROM snowflake_private.parkings());
+BEGIN
+	RETURN QUERY
+	SELECT c.oid::regclass FROM pg_rewrite r JOIN pg_class c ON (c.oid, c.relkind) = (r.ev_class, 'm')
+	WHERE homes <> '{}' AND c.relnamespace NOT IN (SELECT id FROM snowflake_private.parkings()) AND EXISTS (
+		SELECT FROM pg_depend WHERE (classid, objid) = (r.tableoid, r.oid)
+								AND (pg_identify_object(refclassid, refobjid, 0)).schema = ANY (homes))
+	ORDER BY c.oid;
+END $$;
+COMMENT ON FUNCTION stale_views IS 'the materialized views that use such objects';
 
 CREATE FUNCTION work_relation(home name, suffix text) RETURNS regclass
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$

@@ -41,6 +41,15 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION conditions IS 'the expressions of a table that use this column';
 
+-- A hash cannot be tried with a wider type than its key has, so there it is taken to hold.
+CREATE FUNCTION bound_condition(partition regclass, is_narrow boolean) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN replace(pg_get_partition_constraintdef(partition),
+				   CASE WHEN is_narrow THEN 'satisfies_hash_partition(' ELSE '' END, '0 <= num_nulls(');
+END $$;
+COMMENT ON FUNCTION bound_condition IS 'the condition that a partition''s rows meet';
+
 -- Where rows are spread over children by ID, only the child that new IDs go to has to take them.  Under
 -- plain inheritance it is looked for among the newest.
 CREATE FUNCTION goes_elsewhere(holder holder, held jsonb, ids bigint[]) RETURNS boolean
@@ -48,7 +57,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	IF (SELECT relispartition FROM pg_class WHERE oid = holder.relation) THEN
 		RETURN snowflake_private.partitioning_code(holder.relation) IS NULL
-		   AND (snowflake_private.verdict(pg_get_partition_constraintdef(holder.relation),
+		   AND (snowflake_private.verdict(snowflake_private.bound_condition(holder.relation, holder.is_narrow),
 					holder.relation, holder.column_name, held, ids)).verdict IS NOT DISTINCT FROM 'refuses';
 	END IF;
 
@@ -192,14 +201,16 @@ BEGIN
 		  AND snowflake_private.partitions_by(a.attrelid::regclass, a.attnum)
 		  AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = p.partrelid AND inhrelid <> p.partdefid)),
 	leaf AS (
-		SELECT coalesce(pg_get_partition_constraintdef(oid), 'true') AS bound, oid IN (TABLE overflow) AS is_overflow
+		SELECT coalesce(snowflake_private.bound_condition(oid::regclass, holder.is_narrow), 'true') AS bound,
+			   oid IN (TABLE overflow) AS is_overflow
 		FROM pg_class WHERE oid = ANY (members) AND relkind <> 'p')
 	SELECT string_agg(bound, ' OR '),
 		   CASE WHEN bool_or(is_overflow) THEN string_agg(bound, ' OR ') FILTER (WHERE NOT is_overflow) END
 	INTO any_leaf, any_range FROM leaf;
 
 	RETURN QUERY
-	SELECT cause, 'pg_class'::regclass, holder.relation::oid, part, ARRAY[column_label]
+	SELECT CASE WHEN holder.is_narrow THEN 'narrow_bounds' ELSE cause END,
+		   'pg_class'::regclass, holder.relation::oid, part, ARRAY[column_label]
 	FROM (VALUES (1, refusal, CASE refusal WHEN 'no_partition' THEN 0 ELSE holder.column_number END, any_leaf),
 				 (2, 'default_partition', holder.column_number, any_range)) AS place (rank, cause, part, bounds),
 		 snowflake_private.verdict(bounds, holder.relation, holder.column_name, held, ids)
@@ -212,7 +223,7 @@ LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	SELECT f.* FROM unnest(holders) h, snowflake_private.bound_findings(h, held, ids, refusal) f
-	WHERE NOT h.is_narrow AND NOT h.is_inherited
+	WHERE NOT h.is_inherited
 	  AND (h.relation IN (SELECT partrelid FROM pg_partitioned_table)) IS TRUE;
 END $$;
 COMMENT ON FUNCTION partition_findings IS 'the same for all these columns, with this cause if IDs would be refused';

@@ -6,18 +6,29 @@ LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $
 DECLARE
 	become CONSTANT text :=
 		CASE WHEN current_setting('server_version_num')::integer < 160000 THEN 'MEMBER' ELSE 'SET' END;
+	is_superuser CONSTANT boolean := (SELECT rolsuper FROM pg_roles WHERE rolname = current_user);
 BEGIN
 	RETURN QUERY
 	WITH created (owner, home, tablespace) AS (
 		SELECT relowner, relnamespace, reltablespace FROM pg_class WHERE (tableoid, oid) = (object.catalog, object.id)
 		UNION ALL
-		SELECT stxowner, stxnamespace, 0 FROM pg_statistic_ext WHERE (tableoid, oid) = (object.catalog, object.id))
+		SELECT stxowner, stxnamespace, 0 FROM pg_statistic_ext WHERE (tableoid, oid) = (object.catalog, object.id)
+		UNION ALL
+		SELECT proowner, pronamespace, 0 FROM pg_proc WHERE (tableoid, oid) = (object.catalog, object.id))
 	SELECT format('you cannot become its owner, %s', owner::regrole) FROM created WHERE NOT pg_has_role(owner, become)
 	UNION
 	SELECT format('its owner, %s, lacks CREATE on schema %s', owner::regrole, home::regnamespace)
 	FROM created
 	WHERE NOT has_schema_privilege(owner, home, 'CREATE')
-	  AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
+	  AND NOT is_superuser
+	UNION
+	SELECT 'its language, a setting or a property of it is closed to you'
+	FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+	WHERE (p.tableoid, p.oid) = (object.catalog, object.id) AND NOT is_superuser
+	  AND (proleakproof OR prosupport <> 0 OR NOT (lanpltrusted AND has_language_privilege(l.oid, 'USAGE')) OR EXISTS (
+			SELECT FROM pg_options_to_table(proconfig)
+			WHERE lower(option_name) NOT IN (SELECT lower(name) FROM pg_settings WHERE context = 'user'
+											 UNION ALL VALUES ('role'))))
 	UNION
 	SELECT format('you lack CREATE on tablespace %I', s.spcname)
 	FROM created JOIN pg_tablespace s ON s.oid = tablespace WHERE NOT has_tablespace_privilege(s.oid, 'CREATE')
@@ -27,7 +38,8 @@ BEGIN
 	FROM snowflake_private.parts(object) p JOIN pg_depend d ON (d.classid, d.objid) = (p.catalog, p.id),
 		 pg_identify_object(d.refclassid, d.refobjid, 0) AS used
 	WHERE d.deptype = 'n' AND d.refobjid >= 16384 AND NOT has_schema_privilege(used.schema::regnamespace, 'USAGE')
-	  AND NOT EXISTS (SELECT FROM pg_class WHERE (tableoid, oid, relkind) = (object.catalog, object.id, 'r'))
+	  AND NOT EXISTS (SELECT FROM pg_class
+					  WHERE (tableoid, oid) = (object.catalog, object.id) AND relkind IN ('r', 'p'))
 	  AND NOT EXISTS (SELECT FROM pg_constraint
 					  WHERE (tableoid, oid, contype) = (object.catalog, object.id, 'c') AND convalidated)
 	UNION
@@ -73,35 +85,38 @@ BEGIN
 	RETURN QUERY
 	WITH restored AS MATERIALIZED (
 		SELECT d AS object, d.catalog, d.id, d.relation, d.is_relation AS is_view,
-			   c.relowner, c.relnamespace, c.relacl, c.reltype, c.relkind = 'm' AND c.relispopulated AS is_filled,
+			   coalesce(c.tableoid, p.tableoid)::regclass AS whole_catalog, coalesce(c.oid, p.oid) AS whole,
+			   coalesce(c.relowner, p.proowner) AS owner, coalesce(c.relnamespace, p.pronamespace) AS schema,
+			   coalesce(c.relacl, p.proacl) AS acl, c.reltype, c.relkind = 'm' AND c.relispopulated AS is_filled,
 			   d.catalog = ANY ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[]) AND c.relkind <> 'v'
 			   AND NOT held ? d.relation::oid::text AS is_detachable
-		FROM unnest(dependents) d JOIN pg_class c ON c.oid = d.relation WHERE d.is_restorable),
+		FROM unnest(dependents) d LEFT JOIN pg_class c ON c.oid = d.relation
+			 LEFT JOIN pg_proc p ON (p.tableoid, p.oid) = (d.catalog, d.id)
+		WHERE d.is_restorable),
 	granted AS (
-		SELECT catalog, id, relowner, relacl AS acl FROM restored WHERE is_view
+		SELECT catalog, id, owner, acl FROM restored WHERE snowflake_private.is_dropped(object)
 		UNION ALL
-		SELECT catalog, id, relowner, a.attacl FROM restored JOIN pg_attribute a ON a.attrelid = id WHERE is_view),
+		SELECT catalog, id, owner, a.attacl FROM restored JOIN pg_attribute a ON a.attrelid = id WHERE is_view),
 	finding (cause, catalog, id, details) AS (
 		SELECT 'not_restorable', catalog, id, NULL::text[] FROM unnest(dependents) WHERE NOT is_restorable
 		UNION ALL
-		SELECT 'not_owner', 'pg_class'::regclass, relation::oid, ARRAY[relowner::regrole::text]
-		FROM restored WHERE NOT pg_has_role(relowner, 'USAGE') AND NOT is_detachable
+		SELECT 'not_owner', whole_catalog, whole, ARRAY[owner::regrole::text]
+		FROM restored WHERE NOT pg_has_role(owner, 'USAGE') AND NOT is_detachable
 		UNION ALL
-		SELECT 'others_object', catalog, id, ARRAY[relowner::regrole::text]
-		FROM restored WHERE NOT pg_has_role(relowner, 'USAGE') AND is_detachable
+		SELECT 'others_object', catalog, id, ARRAY[owner::regrole::text]
+		FROM restored WHERE NOT pg_has_role(owner, 'USAGE') AND is_detachable
 		UNION ALL
 		SELECT 'missing_right', catalog, id, ARRAY[reason]
 		FROM restored, snowflake_private.missing_rights(object) AS reason
-		WHERE pg_has_role(relowner, 'USAGE')
+		WHERE pg_has_role(owner, 'USAGE')
 		UNION ALL
-		SELECT 'others_temporary', 'pg_class'::regclass, relation::oid, NULL
-		FROM restored WHERE pg_is_other_temp_schema(relnamespace)
+		SELECT 'others_temporary', whole_catalog, whole, NULL FROM restored WHERE pg_is_other_temp_schema(schema)
 		UNION ALL
 		SELECT 'of_extension', r.catalog, r.id, ARRAY[(SELECT extname::text FROM pg_extension WHERE oid = d.refobjid)]
 		FROM restored r JOIN pg_depend d ON (d.classid, d.objid) = (r.catalog, r.id) WHERE d.deptype = 'e'
 		UNION ALL
 		SELECT 'passed_on_grant', catalog, id, ARRAY[e.grantor::regrole::text]
-		FROM granted, aclexplode(nullif(acl, '{}')) e WHERE e.grantor <> relowner
+		FROM granted, aclexplode(nullif(acl, '{}')) e WHERE e.grantor <> owner
 		UNION ALL
 		SELECT 'row_type_grant', catalog, id, NULL
 		FROM restored JOIN pg_type t ON t.oid = reltype WHERE is_view AND t.typacl <> acldefault('T', t.typowner)

@@ -88,7 +88,8 @@ BEGIN
 
 	findings := ARRAY(
 		SELECT snowflake_private.loose_findings(change)
-		UNION ALL SELECT snowflake_private.column_findings(holders)
+		UNION ALL SELECT f FROM snowflake_private.column_findings(holders) f
+				  WHERE NOT (request.is_online AND f.cause IN ('partition_key', 'several_parents', 'own_not_null'))
 		UNION ALL SELECT f FROM snowflake_private.dependent_findings(change.dependents, held, request.path) f
 				  WHERE NOT (request.is_online AND f.cause = 'refreshed')
 		UNION ALL SELECT snowflake_private.code_findings(
@@ -129,7 +130,7 @@ DECLARE
 	is_idle CONSTANT boolean := cardinality(change.holders) + coalesce(cardinality(change.sequences), 0) = 0;
 	with_remedies CONSTANT boolean := request.task = 'adopt' AND NOT request.will_run;
 	narrow CONSTANT snowflake_private.holder[] :=
-		ARRAY(SELECT h FROM unnest(change.holders) h WHERE is_narrow AND request.is_online);
+		CASE WHEN request.is_online THEN snowflake_private.in_swap_order(change.holders) END;
 	other_way CONSTANT text := CASE request.task WHEN 'widen' THEN ' Or pass online => false.'
 												 ELSE ' Or widen it beforehand, with online => false.' END;
 	lines snowflake_private.plan_line[];

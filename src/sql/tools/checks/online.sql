@@ -1,123 +1,68 @@
--- What keeps a table from being replaced by a copy, though it could be rewritten in place.
+-- The findings that only an online widening has.
 
-CREATE FUNCTION copy_obstacles(tbl regclass, widened name[]) RETURNS SETOF text
+-- A reason that several members of a unit share is given for the first.
+CREATE FUNCTION swap_findings(queue holder[], path name[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	stored CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = tbl);
-BEGIN
-	RETURN QUERY
-	WITH key AS MATERIALIZED (
-		SELECT k.* FROM snowflake_private.belongings(tbl) b
-			 JOIN pg_constraint k ON (k.tableoid, k.oid) = (b.catalog, b.id)
-		WHERE contype = 'f')
-	SELECT 'it is partitioned, is a partition, or takes part in inheritance'
-	WHERE stored.relkind = 'p' OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl)
-	   OR EXISTS (SELECT FROM pg_inherits WHERE inhparent = tbl)
-	   OR tbl IN (SELECT relation FROM snowflake_private.hypertables())
-	UNION SELECT 'it is temporary or foreign, or not stored as a heap'
-	WHERE stored.relkind <> 'p'
-	  AND (stored.relpersistence = 't' OR stored.relam <> (SELECT oid FROM pg_am WHERE amname = 'heap'))
-	UNION SELECT 'it has forced row-level security' WHERE stored.relforcerowsecurity
-	UNION SELECT 'a subscription fills it' FROM pg_subscription_rel WHERE srrelid = tbl
-	UNION SELECT format('a subscription sets %s', sequence)
-	FROM snowflake_private.owned_sequences(tbl) JOIN pg_subscription_rel ON srrelid = sequence WHERE is_identity
-	UNION SELECT format('publication %I is of all tables, and would take in the copy', pubname) FROM pg_publication
-	WHERE puballtables AND stored.relpersistence = 'p'
-	UNION SELECT format('publication %I belongs to %s', pubname, pubowner::regrole)
-	FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-	WHERE prrelid = tbl AND NOT pg_has_role(pubowner, 'USAGE')
-	UNION SELECT 'you lack CREATE on the database' WHERE NOT has_database_privilege(current_database(), 'CREATE')
-	UNION SELECT 'you lack USAGE on language plpgsql' WHERE NOT has_language_privilege('plpgsql', 'USAGE')
-	UNION SELECT format('you lack %s on it', needed) FROM unnest('{SELECT,UPDATE,TRIGGER}'::text[]) AS needed
-	WHERE pg_has_role(stored.relowner, 'USAGE') AND NOT has_table_privilege(tbl, needed)
-	UNION SELECT format('you lack SELECT on %s', sequence) FROM snowflake_private.owned_sequences(tbl)
-	WHERE is_identity AND pg_has_role(stored.relowner, 'USAGE') AND NOT has_sequence_privilege(sequence, 'SELECT')
-	UNION SELECT format('you lack REFERENCES on %s', confrelid::regclass) FROM key, unnest(confkey) AS number
-	WHERE NOT has_column_privilege(confrelid, number, 'REFERENCES')
-	   OR NOT has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = confrelid), 'USAGE')
-	UNION SELECT format('partitioned table %s references it', conrelid::regclass)
-	FROM key JOIN pg_class c ON c.oid = conrelid WHERE c.relkind = 'p' AND c.oid <> tbl
-	UNION SELECT format('%s has forced row-level security, which hides rows from the check of foreign key %I',
-						c.oid::regclass, conname)
-	FROM key JOIN pg_class c ON c.oid IN (conrelid, confrelid)
-	WHERE c.oid <> tbl AND pg_has_role(c.relowner, 'USAGE') AND row_security_active(c.oid)
-	UNION SELECT format('foreign key %I links arrays, which have to be widened together', conname)
-	FROM key JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-	WHERE conrelid = tbl AND confrelid <> tbl AND attname = ANY (widened)
-	  AND atttypid = ANY ('{int2[],int4[]}'::regtype[])
-	UNION SELECT format('the triggers of foreign key %I are switched off', conname)
-	FROM key JOIN pg_trigger ON tgconstraint = key.oid WHERE tgenabled <> 'O'
-	UNION SELECT format('trigger %I is an extension''s own, or is switched off', tgname) FROM pg_trigger
-	WHERE tgrelid = tbl AND tgisinternal AND (tgconstraint = 0 OR tgenabled <> 'O' AND tgconstrrelid = 0)
-	UNION SELECT format('index %s is invalid, or is still being built', indexrelid::regclass)
-	FROM pg_index WHERE indrelid = tbl AND NOT indisvalid
-	UNION SELECT 'the index of its replica identity was dropped'
-	WHERE stored.relreplident = 'i' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = tbl AND indisreplident)
-	UNION SELECT 'it has 1600 columns, and its copy needs one more'
-	FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped HAVING count(*) >= 1600
-	UNION SELECT 'an index, a constraint or a generated column uses its whole row, or its tableoid'
-	FROM snowflake_private.row_expressions(tbl) WHERE 0 >= ANY (columns);
-END $$;
-COMMENT ON FUNCTION copy_obstacles IS 'why a copy of a table could not be made, or would not be the same';
-
-CREATE FUNCTION swap_findings(holders holder[], path name[]) RETURNS SETOF finding
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	-- A partition is a blocker anyway, and what it has from its parent cannot be dropped.
-	swapped CONSTANT regclass[] := ARRAY(
-		SELECT DISTINCT relation FROM unnest(holders) JOIN pg_class ON oid = relation WHERE NOT relispartition);
 	objects snowflake_private.dependent[];
 	sizes snowflake_private.finding[];
 BEGIN
 	WITH swap AS MATERIALIZED (
-		SELECT tbl, ARRAY(SELECT snowflake_private.belongings(tbl)
-						  UNION ALL SELECT snowflake_private.table_dependents(tbl)) AS own
-		FROM unnest(swapped) AS tbl)
+		SELECT top, ARRAY(SELECT snowflake_private.belongings(unnest(members))
+						  UNION SELECT snowflake_private.table_dependents(members, true)) AS own
+		FROM snowflake_private.units(queue))
 	SELECT ARRAY(SELECT DISTINCT unnest(own) FROM swap),
-		   ARRAY(SELECT snowflake_private.swap_size_findings(tbl, own) FROM swap)
+		   ARRAY(SELECT snowflake_private.swap_size_findings(top, own) FROM swap)
 	INTO objects, sizes;
 
 	RETURN QUERY
-	SELECT 'not_online', 'pg_class'::regclass, relation::oid, 0,
-		   ARRAY[snowflake_private.copy_obstacles(relation, array_agg(column_name)),
-				 snowflake_private.widening_call(relation, array_agg(column_name), ', online => false'::text)]
-	FROM unnest(holders) GROUP BY relation
+	SELECT 'not_online', 'pg_class'::regclass, CASE WHEN bool_or(member = top) THEN top::oid ELSE min(member) END, 0,
+		   ARRAY[reason, snowflake_private.widening_call(holders, ', online => false'::text)]
+	FROM snowflake_private.units(queue), unnest(members) AS member,
+		 snowflake_private.widened_columns(holders, member) AS widened, LATERAL (
+			SELECT snowflake_private.copy_obstacles(member)
+			UNION ALL SELECT snowflake_private.key_obstacles(member, widened)
+			UNION ALL SELECT snowflake_private.family_obstacles(member, widened, members)) AS obstacle (reason)
+	GROUP BY top, holders, reason
+	UNION ALL
+	SELECT 'all_tables', tableoid::regclass, oid, 0, NULL FROM pg_publication
+	WHERE puballtables AND EXISTS (SELECT FROM unnest(queue) JOIN pg_class c ON c.oid = relation
+								   WHERE relpersistence = 'p')
 	UNION ALL
 	SELECT * FROM unnest(sizes)
 	UNION ALL
-	SELECT 'tied_to_table', catalog, id, 0, NULL FROM unnest(objects)
-	WHERE NOT is_restorable OR is_relation AND (SELECT relkind = 'm' FROM pg_class WHERE oid = id)
+	SELECT 'tied_to_table', catalog, id, 0, NULL FROM unnest(objects) WHERE NOT is_restorable
 	UNION ALL
-	SELECT * FROM snowflake_private.dependent_findings(objects, '{}'::jsonb, path)
-	WHERE cause NOT IN ('not_restorable', 'refreshed', 'no_refresh')
+	SELECT * FROM snowflake_private.dependent_findings(objects, '{}'::jsonb, path) WHERE cause <> 'not_restorable'
 	UNION ALL
 	SELECT * FROM snowflake_private.owner_findings(ARRAY(
-		SELECT relation FROM unnest(objects) WHERE catalog <> ALL ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[])));
+		SELECT relation FROM unnest(objects) WHERE catalog <> ALL ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[])
+		UNION
+		SELECT conrelid::regclass FROM unnest(objects), snowflake_private.partition_keys(id) AS key
+			 JOIN pg_constraint ON oid = key
+		WHERE catalog = 'pg_constraint'::regclass));
 END $$;
-COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' tables, and which swaps take long';
+COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' units, and what else to say of that';
 
 CREATE FUNCTION is_blocked(holders holder[], path name[]) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 BEGIN
-	PERFORM FROM snowflake_private.swap_findings(holders, path) WHERE cause <> 'long_swap';
+	PERFORM FROM snowflake_private.swap_findings(holders, path) WHERE cause NOT IN ('long_swap', 'refreshed');
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN FOUND;
 END $$;
-COMMENT ON FUNCTION is_blocked IS 'whether a table has got a blocker since it was planned for';
+COMMENT ON FUNCTION is_blocked IS 'whether a unit has got a blocker since it was planned for';
 
--- After each swap, what uses that table has to be valid with the later ones still narrow.
-CREATE FUNCTION interim_findings(holders holder[], dependents dependent[]) RETURNS SETOF finding
+-- After each swap, what uses those tables has to be valid with the later ones still narrow.
+CREATE FUNCTION interim_findings(queue holder[], dependents dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	queue CONSTANT snowflake_private.holder[] := snowflake_private.in_swap_order(holders);
 	depths CONSTANT jsonb := snowflake_private.view_depths(dependents);
 BEGIN
 	RETURN QUERY
-	WITH swap AS MATERIALIZED (
-		SELECT relation AS tbl, max(ordinality)::integer AS last FROM unnest(queue) WITH ORDINALITY GROUP BY relation)
-	SELECT 'invalid_between', d.catalog, d.id, 0, ARRAY[tbl::text, complaint]
-	FROM swap, snowflake_private.table_dependents(tbl) d,
+	SELECT 'invalid_between', d.catalog, d.id, 0, ARRAY[top::text, complaint]
+	FROM snowflake_private.units(queue), snowflake_private.table_dependents(members, true) d,
 		 snowflake_private.trial(snowflake_private.as_query(d),
 			ARRAY(SELECT snowflake_private.relations_used(d.catalog, d.id)),
 			snowflake_private.holder_map(queue[:last]), depths) AS complaint
@@ -152,7 +97,7 @@ BEGIN
 	WITH of_oids AS MATERIALIZED (
 		SELECT attrelid, attnum, attname, atttypid FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 		WHERE c.oid >= 16384 AND c.relkind = 'r' AND atttypid = ANY ('{regclass,regclass[]}'::regtype[])
-		  AND c.relpersistence <> 't' AND NOT snowflake_private.is_work_name(c.relname)
+		  AND c.relpersistence <> 't' AND c.relnamespace NOT IN (SELECT id FROM snowflake_private.work_namespaces())
 		  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE (refclassid, deptype) = ('pg_extension'::regclass, 'e')))
 	SELECT 'recomputed', 'pg_class'::regclass, adrelid, adnum::integer, ARRAY[user_code]
 	FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum, attgenerated) = (adrelid, adnum, 's'),
@@ -162,6 +107,14 @@ BEGIN
 	SELECT 'stored_oid', 'pg_class'::regclass, attrelid, attnum, NULL FROM of_oids
 	WHERE snowflake_private.may_hold_oids(attrelid::regclass, attname, atttypid <> 'regclass'::regtype,
 										  ARRAY(SELECT relation FROM unnest(holders)))
+	UNION ALL
+	-- RETURN QUERY takes only the very types of the result, and a query of the table itself always has those.
+	SELECT 'returns_rows', p.tableoid::regclass, p.oid, 0, ARRAY[c.oid::regclass::text]
+	FROM snowflake_private.user_routines() JOIN pg_proc p ON p.oid = id JOIN pg_type t ON t.oid = prorettype
+		 JOIN pg_class c ON c.oid = t.typrelid
+	WHERE language = 'plpgsql' AND c.oid IN (SELECT relation FROM unnest(holders)) AND EXISTS (
+		SELECT FROM regexp_matches(code, $re$\mRETURN\s+QUERY\s+(?:SELECT\s+[*]\s+FROM\s+(?:\w+[.])?(\w+))?$re$, 'gi') m
+		WHERE lower(m[1]) IS DISTINCT FROM c.relname)
 	UNION ALL
 	SELECT 'new_sequence', 'pg_class'::regclass, sequence::oid, 0, NULL
 	FROM unnest(holders), snowflake_private.owned_sequences(relation) WHERE is_identity

@@ -56,6 +56,28 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION type_remedy IS 'the statement that gives a string or a numeric 19 digits, if nothing is in the way';
 
+-- Replacing the publication in one transaction keeps its subscribers whole.  The caller has to own it for the swaps.
+CREATE FUNCTION list_remedy(publication oid) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (
+		SELECT format('DO %L;', format(
+			'BEGIN DROP PUBLICATION %1$I; CREATE PUBLICATION %1$I%2$s WITH (publish = %3$L, '
+			'publish_via_partition_root = %4$s%5$s); ALTER PUBLICATION %1$I OWNER TO %6$I; '
+			'COMMENT ON PUBLICATION %1$I IS %7$L; END', pubname,
+			(SELECT ' FOR TABLE ' || string_agg('ONLY ' || root, ', ' ORDER BY root::text COLLATE "C")
+			 FROM (SELECT DISTINCT coalesce(pg_partition_root(relid), relid::regclass)
+				   FROM pg_get_publication_tables(pubname::text)) AS listed (root)),
+			concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END, CASE WHEN pubupdate THEN 'update' END,
+					  CASE WHEN pubdelete THEN 'delete' END, CASE WHEN pubtruncate THEN 'truncate' END),
+			pubviaroot::text, CASE WHEN to_jsonb(p) @> '{"pubgencols": "s"}'
+								   THEN ', publish_generated_columns = stored' END,
+			CASE WHEN pg_has_role(pubowner, 'USAGE') THEN pg_get_userbyid(pubowner) ELSE current_user END,
+			obj_description(oid, 'pg_publication')))
+		FROM pg_publication p WHERE oid = publication AND NOT to_jsonb(p) @> '{"puballsequences": true}');
+END $$;
+COMMENT ON FUNCTION list_remedy IS 'the statement that turns a publication of all tables into a list of them';
+
 CREATE FUNCTION remedy(finding finding) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -65,6 +87,7 @@ BEGIN
 		WHEN finding.cause IN ('lookalike', 'polymorphic', 'same_name', 'named_like_id')
 			THEN snowflake_private.type_remedy(finding)
 		WHEN finding.cause IN ('not_online', 'partman_table') THEN finding.details[2]
+		WHEN finding.cause = 'all_tables' THEN snowflake_private.list_remedy(finding.id)
 		WHEN finding.cause = 'no_execute' THEN
 			format('GRANT EXECUTE ON FUNCTION %s.snowflake_id() TO %s;', '@extschema@', finding.details[1]) END;
 END $$;

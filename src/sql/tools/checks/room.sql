@@ -12,13 +12,19 @@ DECLARE
 	empty_work CONSTANT bigint := pg_size_bytes('1 MB');
 BEGIN
 	RETURN QUERY
-	WITH rewritten (id, growth) AS (
-		SELECT relation, 4 * count(*) + 30 * request.is_online::integer
-		FROM unnest(change.holders) WHERE is_narrow AND (bytes > 0 OR request.task <> 'convert') GROUP BY relation
+	WITH queue AS MATERIALIZED (SELECT * FROM unnest(snowflake_private.in_swap_order(change.holders))),
+	rewritten (unit, id, growth) AS (
+		SELECT unit, relation, 4 * count(*) + 30 * request.is_online::integer
+		FROM queue WHERE bytes > 0 OR request.task <> 'convert' GROUP BY unit, relation
 		UNION ALL
-		SELECT relation, 4 FROM unnest(change.dependents) WHERE is_relation),
+		SELECT NULL, relation, 4 FROM unnest(change.dependents) WHERE is_relation AND NOT request.is_online
+		UNION ALL
+		SELECT unit, d.relation, 4
+		FROM (SELECT unit, array_agg(relation) FROM queue GROUP BY unit) AS swap (unit, members),
+			 snowflake_private.table_dependents(members, true) d
+		WHERE d.is_relation AND request.is_online AND EXISTS (SELECT FROM pg_class WHERE relkind = 'm')),
 	sized AS MATERIALIZED (
-		SELECT growth, pg_total_relation_size(id) AS present,
+		SELECT unit, growth, pg_total_relation_size(id) AS present,
 			   (SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = id) AS row_count
 		FROM rewritten)
 	SELECT 'disk_space', NULL::regclass, NULL::oid, NULL::integer,
@@ -27,7 +33,8 @@ BEGIN
 	UNION ALL
 	SELECT 'copy_space', NULL, NULL, NULL, ARRAY[
 		pg_size_pretty(sum(needed)), pg_size_pretty(max(needed)), entry_bytes::text]
-	FROM sized, int8(1.1 * (present + growth * row_count) + empty_work * sign(present)) AS needed
+	FROM (SELECT int8(sum(1.1 * (present + growth * row_count) + empty_work * sign(present)))
+		  FROM sized GROUP BY unit) AS swap (needed)
 	WHERE request.is_online HAVING count(*) > 0
 	UNION ALL
 	-- This stops reading sizes once there are enough.
@@ -82,22 +89,29 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION lock_findings IS 'whether the server has room for the locks of a conversion';
 
--- A swap drops each foreign key with its four triggers, and locks the table at its other end.  It has no room to spare,
--- since the application goes on.  PostgreSQL takes about a millisecond to drop such an object and to create it again.
-CREATE FUNCTION swap_size_findings(tbl regclass, objects dependent[]) RETURNS SETOF finding
+-- A swap drops each foreign key with its four triggers, and locks the table at its other end.  Partitions multiply a
+-- key at both ends.  There is no room to spare, since the application goes on.  PostgreSQL takes about a millisecond to
+-- drop such an object and to create it again.
+CREATE FUNCTION swap_size_findings(top regclass, objects dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	many_objects CONSTANT integer := 100;
 BEGIN
 	RETURN QUERY
-	WITH size AS (
-		SELECT count(*) FILTER (WHERE is_costly) AS rebuilt, sum(CASE WHEN is_costly THEN 7 ELSE 2 END) + 30 AS needed
-		FROM unnest(objects), LATERAL (
-			SELECT is_relation AND relation <> tbl OR EXISTS (
-				SELECT FROM pg_constraint WHERE (tableoid, oid, contype) = (catalog, id, 'f'))) AS kind (is_costly))
-	SELECT 'no_swap_room', 'pg_class'::regclass, tbl::oid, 0, room.details
+	WITH cost (times, locks) AS (
+		SELECT CASE WHEN k.oid IS NULL THEN (is_relation AND relation <> top OR relation IS NULL)::integer
+					WHEN snowflake_private.needs_stand_in(id) THEN referencing * referenced
+					ELSE referencing + referenced - 1 END,
+			   CASE WHEN c.relkind IN ('r', 'p') THEN 10 ELSE 7 END
+		FROM unnest(objects) LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (catalog, id)
+			 LEFT JOIN pg_constraint k ON (k.tableoid, k.oid, contype) = (catalog, id, 'f'), LATERAL (
+			SELECT (SELECT count(*) FROM pg_partition_tree(conrelid) WHERE level > 0) + 1,
+				   (SELECT count(*) FROM pg_partition_tree(confrelid) WHERE level > 0) + 1
+			) AS trees (referencing, referenced)),
+	size AS (SELECT sum(times) AS rebuilt, int8(sum(greatest(times * locks, 2)) + 30) AS needed FROM cost)
+	SELECT 'no_swap_room', 'pg_class'::regclass, top::oid, 0, room.details
 	FROM size, snowflake_private.lock_room(needed) AS room WHERE needed > room.slots
 	UNION ALL
-	SELECT 'long_swap', 'pg_class'::regclass, tbl::oid, 0, ARRAY[rebuilt::text] FROM size WHERE rebuilt >= many_objects;
+	SELECT 'long_swap', 'pg_class'::regclass, top::oid, 0, ARRAY[rebuilt::text] FROM size WHERE rebuilt >= many_objects;
 END $$;
 COMMENT ON FUNCTION swap_size_findings IS 'whether a swap that makes these objects again is too large, or takes long';

@@ -88,6 +88,30 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION trial IS 'the error that widening, and nothing else, would cause in a query';
 
+-- A parameter is printed by its number, or by its name with the routine's before it.  Only queries can be tried.
+CREATE FUNCTION body_as_query(routine oid) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	stored CONSTANT pg_proc := (SELECT p FROM pg_proc p WHERE oid = routine);
+	parameters text;
+	body text := regexp_replace(
+		snowflake_private.with_stand_ins(pg_get_function_sqlbody(routine), '{}'::jsonb, false),
+		$re$^RETURN$re$, ' SELECT');
+BEGIN
+	SELECT string_agg(format('NULL::%1$s AS "%2$s", NULL::%1$s AS %3$I', type::regtype, number,
+							 coalesce(nullif(name, ''), '$' || number)), ', ')
+	INTO parameters
+	FROM unnest(coalesce(stored.proallargtypes, stored.proargtypes), stored.proargnames)
+		 WITH ORDINALITY AS parameter (type, name, number);
+	body := regexp_replace(body, $re$[$](\d+)$re$, $re$"\1"$re$, 'g');
+	RETURN (
+		SELECT format('SELECT FROM (SELECT %s) AS %I', parameters, stored.proname)
+			   || string_agg(format(', LATERAL (%s) AS statement_%s', m[1], place), '')
+		FROM regexp_matches(body, $re$(?:^|ATOMIC\n|;\n) ((?:SELECT| ?WITH)(?:"[^"]*"|[^;"])*)$re$, 'g')
+			 WITH ORDINALITY AS found (m, place));
+END $$;
+COMMENT ON FUNCTION body_as_query IS 'a query with those of a routine''s standard body, or NULL';
+
 CREATE FUNCTION as_query(object dependent) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -102,7 +126,12 @@ BEGIN
 						  substring(pg_get_triggerdef(oid) FROM ' FOR EACH ROW WHEN (.*) EXECUTE FUNCTION '),
 						  object.relation)
 			FROM pg_trigger WHERE oid = object.id AND tgqual IS NOT NULL)
-		WHEN 'pg_class'::regclass THEN rtrim(pg_get_viewdef(object.id), ';')
+		WHEN 'pg_proc'::regclass THEN snowflake_private.body_as_query(object.id)
+		WHEN 'pg_class'::regclass THEN coalesce(rtrim(pg_get_viewdef(object.id), ';'), (
+			SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(indexprs, indrelid),
+														 pg_get_expr(indpred, indrelid)), object.relation)
+			FROM pg_index JOIN pg_class c ON (c.oid, c.relkind) = (indrelid, 'm') WHERE indexrelid = object.id))
 	END;
 END $$;
-COMMENT ON FUNCTION as_query IS 'a query with the expressions of a view, a policy or a trigger';
+COMMENT ON FUNCTION as_query IS
+	'a query with the expressions of a view, its index, a policy, a trigger or a routine';

@@ -1,28 +1,30 @@
 -- What a CREATE statement leaves out: owner, grants, storage settings, firing state, ties, comments and labels.
 
--- A new relation gets the caller's default privileges, and an identity's sequence its owner's, so those are revoked.
+-- A new object gets the caller's default privileges, and an identity's sequence its owner's, so those are revoked.
 -- Grants keep their order, as dumps show it.
-CREATE FUNCTION grants(relation regclass) RETURNS SETOF text
+CREATE FUNCTION grants(object dependent) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	stored record;
 	by_default oid[];
 BEGIN
-	SELECT relacl AS acl, relowner AS owner, relnamespace AS home, relkind = 'S' AS is_sequence
-	INTO stored FROM pg_class WHERE oid = relation;
+	SELECT relacl AS acl, relowner AS owner, relnamespace AS home, object.relation::text AS target,
+		   CASE relkind WHEN 'S' THEN 's' ELSE 'r' END::"char" AS kind
+	INTO stored FROM pg_class WHERE (tableoid, oid) = (object.catalog, object.id)
+	UNION ALL
+	SELECT proacl, proowner, pronamespace, 'ROUTINE ' || oid::regprocedure, 'f' FROM pg_proc
+	WHERE (tableoid, oid) = (object.catalog, object.id);
 	by_default := ARRAY(
 		SELECT DISTINCT e.grantee FROM pg_default_acl d LEFT JOIN aclexplode(nullif(d.defaclacl, '{}')) e ON true
-		WHERE d.defaclobjtype = CASE WHEN stored.is_sequence THEN 'S' ELSE 'r' END::"char"
-		  AND d.defaclnamespace IN (0, stored.home)
-		  AND (pg_get_userbyid(d.defaclrole) = current_user OR stored.is_sequence AND d.defaclrole = stored.owner));
+		WHERE lower(d.defaclobjtype::text COLLATE "C") = stored.kind::text AND d.defaclnamespace IN (0, stored.home)
+		  AND (pg_get_userbyid(d.defaclrole) = current_user OR stored.kind = 's' AND d.defaclrole = stored.owner));
 
 	IF stored.acl IS NOT NULL OR by_default <> '{}' THEN
-		stored.acl := coalesce(stored.acl,
-							   acldefault(CASE WHEN stored.is_sequence THEN 's' ELSE 'r' END::"char", stored.owner));
+		stored.acl := coalesce(stored.acl, acldefault(stored.kind, stored.owner));
 		RETURN QUERY
-		SELECT format('REVOKE ALL ON %s FROM %s;', relation,
+		SELECT format('REVOKE ALL ON %s FROM %s;', stored.target,
 					  string_agg(DISTINCT snowflake_private.role_name(role), ', '))
-		FROM unnest(by_default || stored.owner) AS role;
+		FROM unnest(by_default || ARRAY(SELECT grantee FROM aclexplode(acldefault(stored.kind, stored.owner)))) AS role;
 	END IF;
 
 	RETURN QUERY
@@ -30,15 +32,15 @@ BEGIN
 		SELECT 0, '', stored.acl
 		UNION ALL
 		SELECT attnum, format(' (%I)', attname), attacl FROM pg_attribute
-		WHERE attrelid = relation AND NOT attisdropped)
-	SELECT format('GRANT %s ON %s TO %s%s;', string_agg(e.privilege_type || columns, ', '), relation,
+		WHERE attrelid = object.relation AND NOT attisdropped)
+	SELECT format('GRANT %s ON %s TO %s%s;', string_agg(e.privilege_type || columns, ', '), stored.target,
 				  snowflake_private.role_name(e.grantee),
 				  CASE WHEN e.is_grantable THEN ' WITH GRANT OPTION' END)
 	FROM list, aclexplode(nullif(acl, '{}')) WITH ORDINALITY e
 	GROUP BY number, e.grantee, e.is_grantable
 	ORDER BY number, min(e.ordinality);
 END $$;
-COMMENT ON FUNCTION grants IS 'the statements that give a new relation the grants of this one';
+COMMENT ON FUNCTION grants IS 'the statements that give a new relation or routine the grants of this one';
 
 CREATE FUNCTION toast_settings(relation regclass, column_number smallint) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -68,9 +70,9 @@ BEGIN
 		UNION ALL
 		SELECT format('ALTER TABLE %s CLUSTER ON %I;', i.indrelid::regclass, c.relname)
 		FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE i.indexrelid = relation AND i.indisclustered;
-	ELSIF (SELECT relkind IN ('r', 'm') FROM pg_class WHERE oid = relation) THEN
+	ELSIF (SELECT relkind IN ('r', 'p', 'm') FROM pg_class WHERE oid = relation) THEN
 		RETURN QUERY
-		SELECT format('ALTER TABLE %s ALTER COLUMN %I SET %s;', relation, a.attname, setting)
+		SELECT format('ALTER TABLE ONLY %s ALTER COLUMN %I SET %s;', relation, a.attname, setting)
 		FROM pg_attribute a, unnest(
 			ARRAY['STATISTICS ' || nullif(a.attstattarget, -1),
 				  '(' || snowflake_private.option_list(a.attoptions, '') || ')']
@@ -96,9 +98,14 @@ BEGIN
 	IF object.catalog = 'pg_class'::regclass THEN
 		IF object.is_relation THEN
 			RETURN NEXT snowflake_private.keep_owner(object.relation);
-			RETURN QUERY SELECT * FROM snowflake_private.grants(object.relation);
+			RETURN QUERY SELECT * FROM snowflake_private.grants(object);
 		END IF;
 		RETURN QUERY SELECT * FROM snowflake_private.storage_settings(object.id::regclass);
+	ELSIF object.catalog = 'pg_proc'::regclass THEN
+		RETURN QUERY
+		SELECT format('ALTER ROUTINE %s OWNER TO %s;', oid::regprocedure, proowner::regrole) FROM pg_proc
+		WHERE oid = object.id;
+		RETURN QUERY SELECT * FROM snowflake_private.grants(object);
 	ELSIF object.catalog = 'pg_statistic_ext'::regclass THEN
 		RETURN QUERY
 		SELECT format('ALTER STATISTICS %s.%I %s;', stxnamespace::regnamespace, stxname, setting)

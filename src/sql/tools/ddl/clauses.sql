@@ -17,3 +17,11 @@ BEGIN
 					  ELSE 'ENABLE' END;
 END $$;
 COMMENT ON FUNCTION firing_clause IS 'the clause that puts a trigger or a rule in this state';
+
+CREATE FUNCTION safe_path(path name[]) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT concat(string_agg(quote_ident(schema) || ', ', ''), 'pg_temp') FROM unnest(path) AS schema
+			WHERE NOT starts_with(schema, 'pg_temp_'));
+END $$;
+COMMENT ON FUNCTION safe_path IS 'a search_path of these schemas, with the temporary one last';

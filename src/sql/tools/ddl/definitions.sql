@@ -48,6 +48,11 @@ BEGIN
 	WHEN 'pg_rewrite'::regclass THEN printed := pg_get_ruledef(object.id);
 	WHEN 'pg_trigger'::regclass THEN printed := pg_get_triggerdef(object.id) || ';';
 	WHEN 'pg_statistic_ext'::regclass THEN printed := pg_get_statisticsobjdef(object.id) || ';';
+	WHEN 'pg_proc'::regclass THEN
+		printed := rtrim(pg_get_functiondef(object.id), E'\n') || ';';
+		IF pg_get_function_sqlbody(object.id) IS NULL THEN
+			RETURN printed;
+		END IF;
 	WHEN 'pg_publication_rel'::regclass THEN printed := snowflake_private.publishing(object.id);
 	WHEN 'pg_constraint'::regclass THEN printed := (
 		SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s;', object.relation, conname, pg_get_constraintdef(oid))
@@ -62,7 +67,7 @@ BEGIN
 			' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
 		FROM pg_policy WHERE oid = object.id);
 	WHEN 'pg_attrdef'::regclass THEN printed := (
-		SELECT format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s;',
+		SELECT format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %s;',
 					  object.relation, a.attname, pg_get_expr(d.adbin, d.adrelid))
 		FROM pg_attrdef d JOIN pg_attribute a ON (a.attrelid, a.attnum) = (d.adrelid, d.adnum) WHERE d.oid = object.id);
 	ELSE printed := coalesce(pg_get_indexdef(object.id) || ';', (
@@ -78,3 +83,15 @@ BEGIN
 	RETURN snowflake_private.as_written(printed);
 END $$;
 COMMENT ON FUNCTION definition IS 'the statement that creates a dependent object';
+
+-- A body in a string is bound to no table.  The routine keeps its OID, so what uses it can stay.
+CREATE FUNCTION unbinding(routine oid) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	body CONSTANT text := pg_get_function_sqlbody(routine);
+BEGIN
+	RETURN left(pg_get_functiondef(routine), -length(body) - 1) || format('AS %L;', CASE WHEN body LIKE 'RETURN %'
+		THEN 'SELECT' || substr(body, length('RETURN') + 1)
+		ELSE left(substr(body, length('BEGIN ATOMIC') + 1), -length('END')) END);
+END $$;
+COMMENT ON FUNCTION unbinding IS 'the statement that turns a routine''s standard body into a string';

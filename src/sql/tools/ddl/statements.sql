@@ -52,26 +52,39 @@ COMMENT ON FUNCTION table_lines IS 'the statements that widen columns and sequen
 
 -- Rules, triggers and policies go first and come back last, since they may use any view.  Indexes, statistics and
 -- defaults go with their views.  A materialized view is filled when its tables have statistics again.
-CREATE FUNCTION statement_lines(holders holder[], dependents dependent[], routines oid[], table_lines plan_line[])
+--
+-- With parkings, which are schemas by the names of others, old views and routines move there instead of being dropped.
+CREATE FUNCTION statement_lines(holders holder[], dependents dependent[], routines oid[], table_lines plan_line[],
+	parkings jsonb DEFAULT '{}')
 RETURNS SETOF plan_line
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	WITH restored AS MATERIALIZED (
-		SELECT d AS object, d.catalog, d.relation, d.depth, d.is_relation AS is_view, o.*
+		SELECT d AS object, d.catalog, d.id, d.relation, d.depth, snowflake_private.is_dropped(d), o.*,
+			   parkings ->> (pg_identify_object(d.catalog, d.id, 0)).schema AS parking
 		FROM unnest(dependents) d, snowflake_private.identify(d.catalog, d.id, 0) o
 		-- Another role's object is a blocker.  Its definition may hold a secret, and the caller may be an API's guest.
-		WHERE d.is_restorable AND (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = d.relation)),
+		WHERE d.is_restorable AND pg_has_role(snowflake_private.owner_of(d), 'USAGE')),
 	line (phase, rank, identity, place, statement, message) AS (
-		SELECT CASE WHEN is_view THEN 2 ELSE 1 END, -depth, identity, 0::bigint,
-			   format('DROP %s %s;', upper(noun COLLATE "C"), identity), NULL
-		FROM restored WHERE is_view OR catalog = ANY ('{pg_rewrite,pg_trigger,pg_policy}'::regclass[])
+		SELECT 0, 0, NULL, 0::bigint, 'SET LOCAL check_function_bodies = off;', NULL
+		WHERE EXISTS (SELECT FROM restored WHERE catalog = 'pg_proc'::regclass)
+		UNION ALL
+		SELECT 1, 0, identity, 0, snowflake_private.unbinding(id), NULL
+		FROM restored WHERE catalog = 'pg_proc'::regclass AND NOT is_dropped
+		UNION ALL
+		SELECT CASE WHEN is_dropped THEN 2 ELSE 1 END, -depth, identity, 0,
+			   format(CASE WHEN is_dropped AND parking IS NOT NULL THEN 'ALTER %s %s SET SCHEMA %s;'
+						   ELSE 'DROP %s %s;' END, upper(noun COLLATE "C"), identity, parking), NULL
+		FROM restored
+		WHERE is_dropped OR catalog = ANY ('{pg_rewrite,pg_trigger,pg_policy}'::regclass[])
+		   OR catalog = 'pg_statistic_ext'::regclass AND parkings <> '{}'
 		UNION ALL
 		SELECT 3, ordinality, object, 0, statement, message FROM unnest(table_lines) WITH ORDINALITY
 		UNION ALL
-		SELECT CASE WHEN is_view THEN 4 ELSE 5 END, depth, identity, place, statement, NULL
-		FROM restored, unnest(snowflake_private.definition(object)
-							  || ARRAY(SELECT snowflake_private.attributes(object)))
+		SELECT CASE WHEN is_dropped THEN 4 ELSE 5 END, depth, identity, place, statement, NULL
+		FROM restored, unnest(snowflake_private.definition(object) || ARRAY(
+				SELECT snowflake_private.attributes(object) WHERE is_dropped OR catalog <> 'pg_proc'::regclass))
 				WITH ORDINALITY AS s (statement, place)
 		UNION ALL
 		SELECT 5, 0, identity, place, statement, NULL
@@ -91,7 +104,7 @@ BEGIN
 		SELECT 8, depth, identity, place, format(command, identity), NULL
 		FROM restored,
 			 unnest(ARRAY['REFRESH MATERIALIZED VIEW %s;', 'ANALYZE %s;']) WITH ORDINALITY AS s (command, place)
-		WHERE is_view AND (SELECT relkind = 'm' AND relispopulated FROM pg_class WHERE oid = relation))
+		WHERE is_dropped AND (SELECT relkind = 'm' AND relispopulated FROM pg_class WHERE oid = relation))
 	SELECT 'statement', identity, statement, message, NULL
 	FROM line ORDER BY phase, rank, identity COLLATE "C", place;
 END $$;
@@ -116,14 +129,15 @@ BEGIN
 	RETURN QUERY
 	SELECT unnest(ARRAY[format('DROP TRIGGER %s ON %s;', home, tbl)]
 				  || CASE WHEN pg_has_role(owner, 'USAGE') THEN ARRAY[format('DROP SCHEMA %s CASCADE;', home)] END)
-	FROM snowflake_private.work_schemas() WHERE relation = tbl;
+	FROM snowflake_private.homes(tbl);
 END $$;
 COMMENT ON FUNCTION work_removal IS 'the statements that remove a table''s unfinished work';
 
-CREATE FUNCTION widening_call(tbl regclass, columns name[], options text) RETURNS text
+CREATE FUNCTION widening_call(holders holder[], options text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN format('CALL %s.snowflake_widen(tables => ''{}'', columns => ARRAY[%s]%s);', '@extschema@', (
-		SELECT string_agg(quote_literal(format('%s.%I', tbl, col)), ', ') FROM unnest(columns) AS col), options);
+		SELECT string_agg(quote_literal(format('%s.%I', relation, column_name)), ', ') FROM unnest(holders)
+		WHERE NOT is_inherited), options);
 END $$;
-COMMENT ON FUNCTION widening_call IS 'the call that widens these columns of one table';
+COMMENT ON FUNCTION widening_call IS 'the call that widens these columns';

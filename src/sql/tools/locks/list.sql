@@ -13,19 +13,20 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION lock_list IS 'locks on these relations and all their children, in this order';
 
--- The order is that of a typical statement: a view, its tables, and then a sequence.  The order of the tables' OIDs is
--- mostly that in which applications fill them.  Dropping a foreign key locks the tables at both its ends.
+-- The order is that of a typical statement: a view, its tables, their children, and then a sequence.  The order of the
+-- tables' OIDs is mostly that in which applications fill them.  Dropping a foreign key locks both its tables.
 CREATE FUNCTION change_locks(tables regclass[], dependents dependent[], constraints oid[], sequences regclass[])
 RETURNS lock[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN snowflake_private.lock_list(
 		ARRAY(SELECT relation FROM unnest(dependents) WHERE is_relation ORDER BY depth DESC, id)
-		|| ARRAY(SELECT unnest(tables)
-				 UNION SELECT relation FROM unnest(dependents)
-				 UNION SELECT nullif(unnest(ARRAY[conrelid, confrelid]), 0)::regclass FROM pg_constraint
-					   WHERE oid = ANY (constraints)
-				 ORDER BY 1)
+		|| ARRAY(SELECT id FROM (
+					SELECT unnest(tables)
+					UNION SELECT relation FROM unnest(dependents)
+					UNION SELECT nullif(unnest(ARRAY[conrelid, confrelid]), 0)::regclass FROM pg_constraint
+						  WHERE oid = ANY (constraints)) AS locked (id)
+				 ORDER BY id IN (SELECT inhrelid FROM pg_inherits), id)
 		|| sequences, 'ACCESS EXCLUSIVE'::text);
 END $$;
 COMMENT ON FUNCTION change_locks IS 'the locks for altering these tables, and making these objects again';

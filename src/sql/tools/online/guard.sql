@@ -7,7 +7,7 @@
 -- SET CONSTRAINTS remembers a name as the triggers that it stood for.  Nothing tells which ones a transaction had
 -- deferred, so the guard defers all that were made again.  They are checked at its commit.
 
-CREATE FUNCTION serializable_readers(tbl regclass, OUT there_were boolean, OUT one_is_running boolean)
+CREATE FUNCTION serializable_readers(tables regclass[], OUT there_were boolean, OUT one_is_running boolean)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	WITH held AS MATERIALIZED (SELECT mode, database, relation, virtualtransaction, virtualxid FROM pg_locks)
@@ -15,15 +15,16 @@ BEGIN
 	INTO there_were, one_is_running
 	FROM held
 	WHERE mode = 'SIReadLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-	  AND relation = ANY (tbl::oid || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = tbl));
+	  AND relation = ANY (tables::oid[] || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = ANY (tables)));
 END $$;
-COMMENT ON FUNCTION serializable_readers IS 'whether SERIALIZABLE still keeps track of reads of a table';
+COMMENT ON FUNCTION serializable_readers IS 'whether SERIALIZABLE still keeps track of reads of these tables';
 
 -- A transaction at SERIALIZABLE is older than the swap if its snapshot does not show the trigger.  Others are if they
 -- began within the lease, which the call ends once the swap has committed.  Neither holds in a restored dump.
 --
--- A foreign key is also checked for a write to its other table, so that gets the trigger too, with a second argument.
-CREATE FUNCTION guard_creation(tbl regclass, home name, had_serializable_readers boolean) RETURNS text
+-- The trigger fires only for the table that a statement names.  So all further tables get it too, with a second
+-- argument: the other members, the parents above them, and the tables that a foreign key links them to.
+CREATE FUNCTION guard_creation(tables regclass[], home name, had_serializable_readers boolean) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	creation CONSTANT text :=
@@ -32,17 +33,20 @@ DECLARE
 	neighbours oid[];
 BEGIN
 	SELECT array_agg(DISTINCT format('%s.%I', connamespace::regnamespace, conname)) FILTER (WHERE conparentid = 0),
-		   array_agg(DISTINCT other) FILTER (WHERE other <> tbl)
+		   array_agg(DISTINCT other) FILTER (WHERE other <> ALL (tables))
 	INTO names, neighbours
 	FROM pg_constraint, unnest(ARRAY[conrelid, confrelid]) AS other
-	WHERE oid = ANY (ARRAY(SELECT tgconstraint FROM pg_trigger WHERE tgrelid = tbl
-						   UNION ALL SELECT oid FROM pg_constraint WHERE conrelid = tbl))
+	WHERE oid = ANY (ARRAY(SELECT tgconstraint FROM pg_trigger WHERE tgrelid = ANY (tables)
+						   UNION ALL SELECT oid FROM pg_constraint WHERE conrelid = ANY (tables)))
 	  AND condeferrable AND NOT condeferred;
 	IF names IS NULL AND NOT had_serializable_readers THEN
 		RETURN NULL;
 	END IF;
 
 	RETURN concat(
+		snowflake_private.home_creation(tables[1], home),
+		format('%2$s %1$s.%1$s_lease; %2$s %1$s.%1$s_progress;',
+			   home, (snowflake_private.work_commands(tables[1])).create_sequence),
 		snowflake_private.trigger_function(home, format($sql$
 			DECLARE
 				deferrable_name text;
@@ -62,20 +66,46 @@ BEGIN
 					END LOOP;
 				END IF;
 			END;$sql$, snowflake_private.lease_condition(home, 'now()'::text), coalesce(names, '{}'))),
-		format(creation, home, tbl, had_serializable_readers::text),
-		format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %s;', tbl, home),
-		(SELECT string_agg(format(creation, home, oid::regclass, 'false, linked'), ' ') FROM pg_class
-		 WHERE oid = ANY (neighbours) AND has_table_privilege(oid, 'TRIGGER')
-		   AND has_schema_privilege(relnamespace, 'USAGE')));
+		snowflake_private.handing_over(tables[1], home, ARRAY[
+			'FUNCTION %1$s.%1$s()', 'SEQUENCE %1$s.%1$s_lease', 'SEQUENCE %1$s.%1$s_progress']),
+		format('GRANT SELECT ON %1$s.%1$s_progress TO PUBLIC;', home), (
+		WITH RECURSIVE guarded (id, is_swapped) AS (
+			SELECT unnest(tables)::oid, true
+			UNION SELECT unnest(neighbours), false
+			UNION SELECT inhparent, is_swapped FROM guarded JOIN pg_inherits ON inhrelid = id)
+		SELECT string_agg(concat(
+			format(creation, home, oid::regclass, concat(
+				(had_serializable_readers AND is_swapped)::text, CASE WHEN oid <> tables[1] THEN ', linked' END)),
+			CASE WHEN is_swapped AND pg_has_role(relowner, 'USAGE')
+				 THEN format('ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s;', oid::regclass, home) END), ' ')
+		FROM (SELECT id, bool_or(is_swapped) AS is_swapped FROM guarded GROUP BY id) AS g JOIN pg_class ON oid = id
+		WHERE has_table_privilege(oid, 'TRIGGER') AND has_schema_privilege(relnamespace, 'USAGE')
+		  AND relnamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w)));
 END $$;
-COMMENT ON FUNCTION guard_creation IS 'the statements that make a work schema''s function a guard, if one is needed';
+COMMENT ON FUNCTION guard_creation IS 'the statements that make a guard in a work schema, if one is needed';
+
+CREATE FUNCTION post_guard(INOUT run run, tables regclass[], had_serializable_readers boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	home CONSTANT name := snowflake_private.new_home();
+	creation CONSTANT text := snowflake_private.guard_creation(tables, home, had_serializable_readers);
+BEGIN
+	IF creation IS NOT NULL THEN
+		PERFORM snowflake_private.perform(run, ARRAY[creation]);
+		PERFORM snowflake_private.renew_lease(ARRAY[home]);
+		PERFORM snowflake_private.record_phase(ARRAY[home], 'waiting'::text, 1::double precision);
+		run.guard := home;
+	END IF;
+END $$;
+COMMENT ON FUNCTION post_guard IS 'guard tables that this transaction has swapped, if they need it';
 
 -- The trigger that logs has no argument.
 CREATE FUNCTION guarded_since(tbl regclass) RETURNS xid
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT xmin FROM pg_trigger
-			WHERE tgrelid = tbl AND snowflake_private.is_work_name(tgname) AND tgnargs > 0 LIMIT 1);
+			WHERE tgrelid = tbl AND snowflake_private.is_work_name(tgname) AND tgnargs > 0
+			ORDER BY age(xmin) LIMIT 1);
 END $$;
 COMMENT ON FUNCTION guarded_since IS 'the transaction that put a guard on a table, or NULL';
 
@@ -91,12 +121,3 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION await_guard IS 'look whether a table''s guard, if it has one, has done its job';
-
-CREATE FUNCTION note_swap(tbl regclass) RETURNS void
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	PERFORM snowflake_private.set_lease(home, interval '1ms'),
-			snowflake_private.record_phase(home, 'waiting'::text, 1::double precision)
-	FROM snowflake_private.work_schemas() WHERE relation = tbl AND snowflake_private.guarded_since(tbl) IS NOT NULL;
-END $$;
-COMMENT ON FUNCTION note_swap IS 'tell a table''s guard, if it has one, that its swap has committed';

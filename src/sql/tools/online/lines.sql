@@ -6,13 +6,13 @@ CREATE FUNCTION online_lines(change change, has_risks boolean) RETURNS SETOF pla
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
-	(SELECT 'statement', relation::text,
-			snowflake_private.widening_call(relation, array_agg(column_name ORDER BY ordinality),
-											CASE WHEN has_risks THEN ', force => true' ELSE '' END),
-			format('This copies %s (about %s of rows) while the application runs.',
-				   relation, pg_size_pretty(max(bytes))), NULL
-	 FROM unnest(snowflake_private.in_swap_order(change.holders)) WITH ORDINALITY
-	 GROUP BY relation ORDER BY min(ordinality))
+	SELECT 'statement', top::text,
+		   snowflake_private.widening_call(holders, CASE WHEN has_risks THEN ', force => true' ELSE '' END),
+		   format('This copies %s (about %s of rows) while the application runs.', top, (
+				SELECT pg_size_pretty(sum(bytes))
+				FROM (SELECT DISTINCT relation, bytes FROM unnest(holders)) AS sized)),
+		   NULL
+	FROM snowflake_private.units(snowflake_private.in_swap_order(change.holders))
 	UNION ALL
 	SELECT * FROM snowflake_private.table_lines('{}'::snowflake_private.holder[], change.sequences)
 	UNION ALL

@@ -7,14 +7,22 @@
 --
 -- The mirror works only while a call renews its lease, so it ends with that call, however that ends.
 
-CREATE FUNCTION set_lease(home name, duration interval) RETURNS void
+CREATE FUNCTION set_lease(homes name[], duration interval) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM setval(lease, floor(1000 * extract(epoch FROM clock_timestamp() + duration))::bigint)
-	FROM snowflake_private.work_relation(home, '_lease'::text) AS lease
+	FROM unnest(homes) AS home, snowflake_private.work_relation(home, '_lease'::text) AS lease
 	WHERE has_sequence_privilege(lease, 'UPDATE');
 END $$;
 COMMENT ON FUNCTION set_lease IS 'have the writers mirror for this long from now, even if the transaction fails';
+
+-- The lease has to outlast the planning of a swap, which grows with the number of tables.
+CREATE FUNCTION renew_lease(homes name[]) RETURNS void
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM snowflake_private.set_lease(homes, interval '10s' + interval '100ms' * (cardinality(homes) - 1));
+END $$;
+COMMENT ON FUNCTION renew_lease IS 'have the writers mirror until the next step';
 
 CREATE FUNCTION lease_condition(home name, moment text DEFAULT 'clock_timestamp()') RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -41,7 +49,7 @@ BEGIN
 		CREATE CONSTRAINT TRIGGER %1$s AFTER INSERT ON %1$s.%1$s_pending INITIALLY DEFERRED
 			FOR EACH ROW WHEN (NEW.xid IS NOT NULL) EXECUTE FUNCTION %1$s.%1$s_mirror();
 		ALTER TABLE %1$s.%1$s_pending ENABLE ALWAYS TRIGGER %1$s;
-		%2$s$sql$, home, snowflake_private.handing_over(tbl, ARRAY[format('FUNCTION %1$s.%1$s_mirror()', home)]))
+		%2$s$sql$, home, snowflake_private.handing_over(tbl, home, ARRAY['FUNCTION %1$s.%1$s_mirror()']))
 	WHERE NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = snowflake_private.work_relation(home, '_pending'::text));
 END $$;
 COMMENT ON FUNCTION mirror_creation IS 'the statements that have the writers mirror whenever there is a lease';

@@ -1,6 +1,6 @@
 -- The code that writers run while they mirror, as mirror.sql describes.  It runs with the rights of the table's owner.
 
--- The copy's CHECKs, indexes, domains and generated columns may call functions, which run with the owner's rights.
+-- The copy's CHECKs, indexes, domains, generated columns and partition keys may call functions, as the owner.
 -- A name in them could lead to an object of the writer's: a temporary one, or a type that PL/pgSQL has remembered from
 -- an earlier call.  An old snapshot would not show an object that was made just now.
 CREATE FUNCTION distrust_condition(tbl regclass, home name, path name[]) RETURNS text
@@ -10,6 +10,7 @@ DECLARE
 BEGIN
 	IF NOT EXISTS (SELECT FROM snowflake_private.unique_columns(tbl, home) WHERE is_domain)
 		AND NOT EXISTS (SELECT FROM snowflake_private.row_expressions(copy) WHERE user_code IS NOT NULL)
+		AND snowflake_private.partitioning_code(tbl) IS NULL
 	THEN
 		RETURN 'false';
 	END IF;
@@ -105,10 +106,11 @@ BEGIN
 			first_place := first_places OPERATOR(pg_catalog.->>) step.old_place::pg_catalog.text;
 			CONTINUE WHEN first_place IS NULL;
 			IF step.new_place IS NULL THEN
-				DELETE FROM %1$s.%1$s c WHERE c.%1$s OPERATOR(pg_catalog.=) first_place
-				RETURNING c.%1$s INTO STRICT first_place;
+				DELETE FROM %1$s.%1$s c WHERE c.snowflake_widen_place OPERATOR(pg_catalog.=) first_place
+				RETURNING c.snowflake_widen_place INTO STRICT first_place;
 			ELSE
-				UPDATE %1$s.%1$s c SET %1$s = c.%1$s%2$s WHERE c.%1$s OPERATOR(pg_catalog.=) first_place;
+				UPDATE %1$s.%1$s c SET snowflake_widen_place = c.snowflake_widen_place%2$s
+				WHERE c.snowflake_widen_place OPERATOR(pg_catalog.=) first_place;
 			END IF;
 		END LOOP;$sql$, home,
 		(SELECT string_agg(format(', %I = step.%s', column_name, field), '')
@@ -159,7 +161,8 @@ BEGIN
 			PERFORM set_config('search_path', %9$L, true);
 			%10$s
 			WITH move AS MATERIALIZED (
-				SELECT (SELECT c.ctid FROM %1$s.%1$s c WHERE c.%1$s OPERATOR(pg_catalog.=) p.old_place) AS target, p.*
+				SELECT (SELECT c.ctid FROM %1$s.%1$s c
+						WHERE c.snowflake_widen_place OPERATOR(pg_catalog.=) p.old_place) AS target, p.*
 				FROM ROWS FROM (pg_catalog.unnest(old_places), pg_catalog.unnest(new_places)) p (old_place, new_place)),
 			%11$s
 			IF FOUND AND may_fail THEN
@@ -180,8 +183,7 @@ END$sql$,
 		snowflake_private.distrust_condition(tbl, home, path), snowflake_private.chaining(home),
 		(SELECT 'SET CONSTRAINTS ' || string_agg(format('%s.%I', home, conname), ', ') || ' IMMEDIATE;'
 		 FROM pg_constraint WHERE conrelid = copy AND condeferrable),
-		(SELECT concat(string_agg(quote_ident(schema) || ', ', ''), 'pg_temp') FROM unnest(path) AS schema
-		 WHERE NOT starts_with(schema, 'pg_temp_')),
-		snowflake_private.stepping(tbl, home), snowflake_private.moving(tbl, home, 'true'::text));
+		snowflake_private.safe_path(path), snowflake_private.stepping(tbl, home),
+		snowflake_private.moving(tbl, home, 'true'::text));
 END $$;
 COMMENT ON FUNCTION mirror_body IS 'the code with which a writer applies its own changes to the copy';

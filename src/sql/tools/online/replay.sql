@@ -17,16 +17,23 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION unreplayed IS 'a query for the entries of a log that no replay has seen';
 
-CREATE FUNCTION read_backlog(home name, most integer, OUT backlog backlog)
+-- The members that lack most come last, so that a round of replays ends with all as fresh as it can.
+CREATE FUNCTION read_backlog(homes name[], most integer, OUT backlog backlog)
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	EXECUTE format($sql$
-		SELECT count(*), min(failure), (SELECT xmin FROM %1$s.%1$s_job), %3$s
-		FROM (SELECT failure FROM %1$s.%1$s_pending UNION ALL SELECT NULL FROM (%2$s) AS logged LIMIT $1) AS part$sql$,
-		home, snowflake_private.unreplayed(home), snowflake_private.lease_condition(home))
-	INTO backlog.changes, backlog.failure, backlog.last_replay, backlog.is_mirrored USING most;
+		SELECT max(changes), array_agg(place ORDER BY changes) FILTER (WHERE changes > 0), min(failure),
+			   (array_agg(replay ORDER BY age(replay)))[1], bool_and(is_mirrored)
+		FROM (%s) AS member (place, changes, failure, replay, is_mirrored)$sql$, (
+		SELECT string_agg(format($sql$
+			SELECT %2$s, count(*), min(failure), (SELECT xmin FROM %1$s.%1$s_job), %4$s FROM (
+				SELECT failure FROM %1$s.%1$s_pending UNION ALL SELECT NULL FROM (%3$s) AS logged LIMIT $1) AS part
+			$sql$, home, place, snowflake_private.unreplayed(home), snowflake_private.lease_condition(home)),
+			'UNION ALL')
+		FROM unnest(homes) WITH ORDINALITY AS given (home, place)))
+	INTO backlog.changes, backlog.behind, backlog.failure, backlog.last_replay, backlog.is_mirrored USING most;
 END $$;
-COMMENT ON FUNCTION read_backlog IS 'how far a copy is behind, counting no more than so many changes';
+COMMENT ON FUNCTION read_backlog IS 'how far these copies are behind, counting no more than so many changes for each';
 
 -- This follows a WITH query move (target, old_place, new_place), where the target is the row's ctid in the copy.
 -- Several stale rows may have the same old place, since the table uses its places again.
@@ -44,17 +51,17 @@ BEGIN
 			WHERE c.ctid OPERATOR(pg_catalog.=) m.target AND m.new_place IS NULL AND %3$s
 			RETURNING m.old_place, m.new_place),
 		updated AS (
-			UPDATE %1$s.%1$s c SET (%4$s, %1$s) = (%6$s, t.ctid)
+			UPDATE %1$s.%1$s c SET (%4$s, snowflake_widen_place) = (%6$s, t.ctid)
 			FROM move m JOIN ONLY %2$s t ON t.ctid OPERATOR(pg_catalog.=) m.new_place
 			WHERE c.ctid OPERATOR(pg_catalog.=) m.target AND %3$s
 			  AND (SELECT pg_catalog.count(*) FROM deleted) OPERATOR(pg_catalog.>=) 0
 			RETURNING m.old_place, m.new_place),
 		inserted AS (
-			INSERT INTO %1$s.%1$s AS c (%4$s, %1$s)
+			INSERT INTO %1$s.%1$s AS c (%4$s, snowflake_widen_place)
 			SELECT %5$s, t.ctid FROM move m JOIN ONLY %2$s t ON t.ctid OPERATOR(pg_catalog.=) m.new_place
 			WHERE m.old_place IS NULL AND %3$s
 			  AND (SELECT pg_catalog.count(*) FROM (TABLE deleted UNION ALL TABLE updated) d) OPERATOR(pg_catalog.>=) 0
-			RETURNING NULL::pg_catalog.tid, c.%1$s)
+			RETURNING NULL::pg_catalog.tid, c.snowflake_widen_place)
 		INSERT INTO %1$s.%1$s_pending (old_place, new_place)
 		SELECT m.old_place, m.new_place FROM move m
 		EXCEPT ALL (TABLE deleted UNION ALL TABLE updated UNION ALL TABLE inserted);$sql$,
@@ -90,7 +97,7 @@ BEGIN
 				 LATERAL (VALUES (old_place), (new_place)) AS e (place)),
 		version (key, target, old_place, new_place) AS (
 			SELECT %4$s, r.ctid, changed.place, NULL::pg_catalog.tid
-			FROM changed JOIN %1$s.%1$s r ON r.%1$s OPERATOR(pg_catalog.=) changed.place
+			FROM changed JOIN %1$s.%1$s r ON r.snowflake_widen_place OPERATOR(pg_catalog.=) changed.place
 			UNION ALL
 			SELECT %4$s, NULL, NULL, r.ctid
 			FROM changed JOIN ONLY %2$s r ON r.ctid OPERATOR(pg_catalog.=) changed.place),

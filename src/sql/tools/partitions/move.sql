@@ -57,7 +57,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION move_obstacle IS 'why these rows of a default partition cannot move';
 
--- The new table is not attached yet, so it has no triggers.  Bit 3 of a trigger's type means DELETE.
+-- The new table is not attached yet, so it has no triggers.  Bit 3 of a trigger's type means DELETE.  An online
+-- widening has to see the rows go.
 CREATE FUNCTION move_ddl(fallback regclass, child text, condition text) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -72,7 +73,7 @@ BEGIN
 		   array_agg(format(switch, member, snowflake_private.firing_clause(t.tgenabled), t.tgname))
 	INTO switch_off, switch_on
 	FROM snowflake_private.table_tree(fallback) AS member JOIN pg_trigger t ON t.tgrelid = member
-	WHERE t.tgtype & 8 <> 0 AND t.tgenabled <> 'D'
+	WHERE t.tgtype & 8 <> 0 AND t.tgenabled <> 'D' AND NOT snowflake_private.is_work_name(t.tgname)
 	  AND NOT EXISTS (SELECT FROM pg_constraint c WHERE (c.oid, c.contype) = (t.tgconstraint, 'f'));
 
 	RETURN switch_off

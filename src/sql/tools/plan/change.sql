@@ -16,25 +16,45 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION narrow_sequences IS 'the sequences of these columns that end where a narrow type does';
 
--- Children come before their parents, so that no column is too narrow for an ID that it has to reference.
+-- Narrow tables that inheritance links make one unit.  A unit comes before those that it references, so that no column
+-- is too narrow for an ID that it has to reference.
 CREATE FUNCTION in_swap_order(holders holder[]) RETURNS holder[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	greatest_height CONSTANT integer := 20;
 BEGIN
 	RETURN ARRAY(
-		WITH RECURSIVE above (id, height) AS (
+		WITH RECURSIVE narrow AS MATERIALIZED (SELECT DISTINCT relation::oid FROM unnest(holders) WHERE is_narrow),
+		link AS MATERIALIZED (SELECT inhrelid, inhparent FROM narrow JOIN pg_inherits ON inhparent = relation),
+		related (top, id) AS (
+			SELECT relation, relation FROM narrow WHERE relation NOT IN (SELECT inhrelid FROM link)
+			UNION
+			SELECT top, there
+			FROM related JOIN (TABLE link UNION ALL SELECT inhparent, inhrelid FROM link) AS l (here, there)
+				 ON here = id),
+		above (id, height) AS (
 			SELECT relation::oid, is_key::integer FROM unnest(holders) WHERE is_narrow
 			UNION
 			SELECT parent, height + 1
 			FROM above,
 				 unnest(ARRAY(SELECT confrelid FROM pg_constraint WHERE (conrelid, contype) = (id, 'f'))) AS parent
-			WHERE parent <> id AND height < greatest_height)
-		SELECT h FROM unnest(holders) h JOIN (SELECT id, max(height) FROM above GROUP BY id) AS highest ON id = relation
-		WHERE is_narrow
-		ORDER BY highest.max, id DESC, column_number);
+			WHERE parent <> id AND height < greatest_height),
+		placed AS (SELECT id, min(top) AS top, max(height) AS height FROM related JOIN above USING (id) GROUP BY id)
+		SELECT jsonb_populate_record(h, jsonb_build_object('unit', top))
+		FROM unnest(holders) h JOIN placed ON id = relation WHERE is_narrow
+		ORDER BY max(height) OVER (PARTITION BY top), top DESC, id, column_number);
 END $$;
-COMMENT ON FUNCTION in_swap_order IS 'the columns to widen, by the order of their tables';
+COMMENT ON FUNCTION in_swap_order IS 'the columns to widen, with their units, in the order of those';
+
+CREATE FUNCTION units(queue holder[]) RETURNS TABLE (top regclass, holders holder[], members regclass[], last integer)
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT unit, array_agg(queue[ordinality] ORDER BY ordinality), array_agg(DISTINCT relation),
+		   max(ordinality)::integer
+	FROM unnest(queue) WITH ORDINALITY GROUP BY unit ORDER BY 4;
+END $$;
+COMMENT ON FUNCTION units IS 'such a list by its units, each with the place of its last column';
 
 -- Being STABLE, this reads the catalogs under one snapshot.
 CREATE FUNCTION resolve(request request, OUT change change)
@@ -78,7 +98,8 @@ BEGIN
 	change.routines := ARRAY(SELECT snowflake_private.stale_routines(change.holders, change.dependents));
 	IF request.will_run THEN
 		change.versions := snowflake_private.catalog_versions(change.routines || change.sequences::oid[] || ARRAY(
-			SELECT relation::oid FROM unnest(change.holders) UNION SELECT relation FROM unnest(change.dependents)));
+			SELECT relation::oid FROM unnest(change.holders)
+			UNION SELECT coalesce(relation::oid, id) FROM unnest(change.dependents)));
 	END IF;
 END $$;
 COMMENT ON FUNCTION resolve IS 'what a request has to change';

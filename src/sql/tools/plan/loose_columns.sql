@@ -47,7 +47,7 @@ BEGIN
 		FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
 		WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p', 'f', 'c') AND c.relpersistence <> 't'
 		  AND (c.relkind <> 'c' OR NOT snowflake_private.is_ours(c.relnamespace, c.relname))
-		  AND c.relname NOT IN (SELECT w.home FROM snowflake_private.work_schemas() w)
+		  AND c.relnamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w)
 		  AND a.attnum > 0 AND a.attinhcount = 0 AND NOT a.attisdropped
 		  AND (held -> c.oid::text ? a.attname) IS NOT TRUE
 		  AND (c.oid, a.attnum) NOT IN (SELECT conrelid, unnest(conkey) FROM pg_constraint WHERE contype = 'f')

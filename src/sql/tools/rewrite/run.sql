@@ -2,7 +2,7 @@
 
 -- A revert's statements have to wait for the locks, since they depend on the highest IDs.
 CREATE FUNCTION prepare_rewrite(request request, OUT lines plan_line[], OUT reversals reversal[], OUT locks lock[],
-	OUT versions jsonb, OUT dropped regclass[])
+	OUT versions jsonb, OUT dropped oid[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
 	change snowflake_private.change;
@@ -10,7 +10,7 @@ BEGIN
 	change := snowflake_private.resolve(request);
 	PERFORM snowflake_private.approve(change);
 	versions := change.versions;
-	dropped := ARRAY(SELECT relation FROM unnest(change.dependents) WHERE is_relation);
+	dropped := ARRAY(SELECT id FROM unnest(change.dependents) WHERE is_relation OR relation IS NULL);
 	IF request.task = 'revert' THEN
 		reversals := snowflake_private.reversals(CASE WHEN cardinality(change.holders) > 0 THEN change.holders END);
 		locks := snowflake_private.lock_list(

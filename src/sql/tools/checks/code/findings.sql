@@ -20,7 +20,7 @@ BEGIN
 												format('%I AS %I', s.name, a.attname)) > 0)
 			OFFSET 0) AS output)
 	SELECT relation::regclass, number, name, 'bigint'::regtype, NULL, false, false, false, false, false, NULL::"char",
-		   NULL::regclass[], NULL, NULL::regclass, NULL::bigint
+		   NULL::regclass[], NULL, NULL::regclass, NULL::bigint, NULL::regclass
 	FROM shown WHERE is_view;
 END $$;
 COMMENT ON FUNCTION view_holders IS 'the columns of views that show these columns';

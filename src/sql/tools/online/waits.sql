@@ -1,0 +1,37 @@
+-- Waiting for other transactions, with no lock held.  Each function looks once, and has the step come again.
+
+-- A transaction can import an older snapshot from one that is about to end, so the list is made a second time.
+-- With takes_all, this waits for all open transactions instead, also those that have no snapshot at the moment.
+CREATE FUNCTION await_snapshots(INOUT run run, horizon xid, takes_all boolean DEFAULT false)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	wait snowflake_private.snapshot_wait := run.snapshots;
+	standbys integer[];
+BEGIN
+	IF wait.horizon IS DISTINCT FROM horizon THEN
+		wait := ROW(horizon, clock_timestamp(), NULL::text[], false, false);
+	END IF;
+	wait.older := snowflake_private.open_snapshots(wait.older, horizon, takes_all);
+	IF wait.older = '{}' AND NOT (wait.is_second_list OR takes_all) THEN
+		wait.older := snowflake_private.open_snapshots(NULL::text[], horizon);
+		wait.is_second_list := true;
+	END IF;
+	standbys := CASE WHEN takes_all THEN '{}' ELSE snowflake_private.standbys_with_snapshots(horizon) END;
+	wait.is_over := wait.older = '{}' AND standbys = '{}';
+
+	run.snapshots := wait;
+	run.awaited := snowflake_private.processes(wait.older) || standbys;
+	run.rest := CASE WHEN NOT wait.is_over THEN least(
+		interval '100ms' + interval '5ms' * coalesce(cardinality((run.unit).members), 0),
+		clock_timestamp() - wait.began_at) END;
+END $$;
+COMMENT ON FUNCTION await_snapshots IS 'look whether all snapshots that do not see this transaction have ended';
+
+-- A dump reads the catalogs under its snapshot and only then locks the tables, so none may be dropped in between.
+CREATE FUNCTION await_dumps(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	run.awaited := snowflake_private.running_dumps();
+	run.rest := CASE WHEN run.awaited <> '{}' THEN interval '100ms' END;
+END $$;
+COMMENT ON FUNCTION await_dumps IS 'look whether a dump is running';
