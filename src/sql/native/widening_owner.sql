@@ -5,24 +5,27 @@
 -- to which the catalogs are closed.
 CREATE FUNCTION snowflake_internal_drop_stale_copy() RETURNS event_trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET lock_timeout = '200ms'
-AS $$
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
+	altered CONSTANT oid[] := ARRAY(SELECT objid FROM pg_event_trigger_ddl_commands());
 	work record;
 BEGIN
 	IF NOT (has_table_privilege('pg_class', 'SELECT') AND has_table_privilege('pg_trigger', 'SELECT')
 			AND has_table_privilege('pg_proc', 'SELECT') AND has_table_privilege('pg_namespace', 'SELECT'))
 	THEN
 		RETURN;
+	ELSIF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (altered) AND starts_with(tgname, 'snowflake_widen_'))
+	THEN
+		RETURN;
 	END IF;
 
 	FOR work IN
 		SELECT DISTINCT c.oid::regclass AS tbl, c.relowner::regrole AS owner, n.nspname AS home
-		FROM pg_event_trigger_ddl_commands() altered
-			 JOIN pg_class c ON (c.tableoid, c.oid) = (altered.classid, altered.objid)
-			 JOIN pg_trigger t ON t.tgrelid = c.oid AND t.tgnargs = 0		-- a guard has arguments, and no copy
+		FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid
 			 JOIN pg_proc p ON p.oid = t.tgfoid
 			 JOIN pg_namespace n ON (n.oid, n.nspname) = (p.pronamespace, p.proname)
-		WHERE n.nspname ~ '^snowflake_widen_[0-9a-f]{12}$' AND n.nspowner <> c.relowner
+		WHERE t.tgrelid = ANY (altered) AND t.tgnargs = 0		-- a guard has arguments, and no copy
+		  AND n.nspname ~ '^snowflake_widen_[0-9a-f]{12}$' AND n.nspowner <> c.relowner
 		  AND pg_has_role(n.nspowner, 'USAGE')
 	LOOP
 		BEGIN

@@ -5,17 +5,19 @@ LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
 	SELECT oid, nspname, nspowner::regrole FROM pg_namespace
-	WHERE nspname LIKE 'snowflake\_widen\_%' AND snowflake_private.is_work_name(nspname);
+	WHERE nspname ~ '^snowflake_widen_[0-9a-f]{12}$';
 END $$;
 COMMENT ON FUNCTION work_namespaces IS 'all schemas that online widenings have made';
 
-CREATE FUNCTION work_function(home name, suffix text) RETURNS oid
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION work_functions(suffix text) RETURNS TABLE (id oid, home name, owner regrole, routine oid)
+LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	RETURN (SELECT min(p.oid) FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-			WHERE (p.proname, n.nspname) = ((home || suffix)::name, home));
+	RETURN QUERY
+	SELECT n.oid, nspname, nspowner::regrole, p.oid FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace
+	WHERE proname LIKE 'snowflake\_widen\_%' AND substr(proname, length('snowflake_widen_') + 13) = suffix
+	  AND proname = nspname || suffix AND snowflake_private.is_work_name(nspname);
 END $$;
-COMMENT ON FUNCTION work_function IS 'a function of a work schema, or NULL';
+COMMENT ON FUNCTION work_functions IS 'those of them that have a function with this ending, which tells their kind';
 
 -- A trigger with two arguments is on a further table, which a guard covers too.
 CREATE FUNCTION triggering_table(routine oid) RETURNS regclass
@@ -30,10 +32,9 @@ CREATE FUNCTION work_schemas() RETURNS TABLE (home name, owner regrole, relation
 LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN QUERY
-	SELECT w.home, w.owner, snowflake_private.triggering_table(snowflake_private.work_function(w.home, ''::text))
-	FROM snowflake_private.work_namespaces() w
-	WHERE snowflake_private.work_function(w.home, '_pin'::text) IS NULL
-	  AND snowflake_private.work_function(w.home, '_stale'::text) IS NULL;
+	SELECT w.home, w.owner, snowflake_private.triggering_table(f.routine)
+	FROM snowflake_private.work_namespaces() w LEFT JOIN snowflake_private.work_functions(''::text) f USING (id)
+	WHERE id NOT IN (SELECT (snowflake_private.work_functions(unnest('{_pin,_stale}'::text[]))).id);
 END $$;
 COMMENT ON FUNCTION work_schemas IS 'the schemas of copies and of guards, each with its table, if it still has one';
 
@@ -54,8 +55,7 @@ BEGIN
 	SELECT w.home, w.owner, snowflake_private.triggering_table(routine), (
 		SELECT min(oid) FROM pg_constraint
 		WHERE (conrelid, contype, conparentid) = (snowflake_private.work_relation(w.home, '_pins'::text), 'f', 0))
-	FROM snowflake_private.work_namespaces() w, snowflake_private.work_function(w.home, '_pin'::text) AS routine
-	WHERE routine IS NOT NULL;
+	FROM snowflake_private.work_functions('_pin'::text) w;
 END $$;
 COMMENT ON FUNCTION stand_ins IS
 	'the foreign keys that partitioned tables are yet to get back, as online/keys.sql says';
@@ -69,8 +69,7 @@ BEGIN
 		SELECT min(refobjid)::regnamespace FROM pg_depend
 		WHERE (classid, objid, refclassid) = ('pg_proc'::regclass, routine, 'pg_namespace'::regclass)
 		  AND refobjid <> w.id)
-	FROM snowflake_private.work_namespaces() w, snowflake_private.work_function(w.home, '_stale'::text) AS routine
-	WHERE routine IS NOT NULL;
+	FROM snowflake_private.work_functions('_stale'::text) w;
 END $$;
 COMMENT ON FUNCTION parkings IS
 	'the schemas of old objects that materialized views still use, as online/views.sql says';

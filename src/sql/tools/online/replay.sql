@@ -35,6 +35,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION read_backlog IS 'how far these copies are behind, counting no more than so many changes for each';
 
+-- This is for the time under a swap's locks, since it takes a fifth as long to plan.
+CREATE FUNCTION has_changes_since(homes name[], seen pg_snapshot, OUT has_changes boolean)
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	EXECUTE (SELECT format('SELECT EXISTS (%s)', string_agg(format(
+				'SELECT FROM %1$s.%1$s_pending UNION ALL SELECT FROM %1$s.%1$s_log WHERE xid >= $1 OR xid = ANY ($2)', home),
+				' UNION ALL '))
+			 FROM unnest(homes) AS home)
+	INTO has_changes USING pg_snapshot_xmax(seen), ARRAY(SELECT pg_snapshot_xip(seen));
+END $$;
+COMMENT ON FUNCTION has_changes_since IS 'whether copies that lacked nothing under this snapshot lack something now';
+
 -- This follows a WITH query move (target, old_place, new_place), where the target is the row's ctid in the copy.
 -- Several stale rows may have the same old place, since the table uses its places again.
 --

@@ -100,10 +100,12 @@ COMMENT ON FUNCTION swap IS 'replace a unit''s tables with their copies, or fail
 CREATE FUNCTION try_swap(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	many_statements CONSTANT integer := 100;
 	began_at CONSTANT timestamptz := clock_timestamp();
 	unit CONSTANT snowflake_private.unit := run.unit;
 	plan snowflake_private.swap_plan;
 	is_sound boolean;
+	seen pg_snapshot;
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
 	BEGIN
@@ -126,14 +128,20 @@ BEGIN
 	ELSIF snowflake_private.running_dumps() <> '{}' THEN
 		run.snapshots := NULL;
 		RETURN;
-	ELSIF (snowflake_private.read_backlog(unit.homes, 1)).changes > 0 THEN
+	END IF;
+	seen := pg_current_snapshot();
+	IF (snowflake_private.read_backlog(unit.homes, 1)).changes > 0 THEN
 		RETURN;
 	END IF;
 
 	PERFORM snowflake_private.renew_lease(unit.homes);
+	-- Each statement of the swap is checked against every plan that this connection keeps.
+	IF cardinality(plan.statements) > many_statements THEN
+		DISCARD PLANS;
+	END IF;
 	run.wait := snowflake_private.acquire_locks(
 		run.wait, plan.locks, greatest(interval '200ms', clock_timestamp() - began_at));
-	IF NOT (run.wait).is_granted OR (snowflake_private.read_backlog(unit.homes, 1)).changes > 0 THEN
+	IF NOT (run.wait).is_granted OR snowflake_private.has_changes_since(unit.homes, seen) THEN
 		RETURN;
 	END IF;
 	run := snowflake_private.swap(run, unit, plan);

@@ -194,10 +194,11 @@ BEGIN
 	END IF;
 
 	SELECT bool_or(snowflake_private.drops(run, statement)) IS NOT TRUE INTO run.has_unparked FROM (
-		SELECT CASE objid WHEN snowflake_private.work_function(home, '_stale'::text)
+		SELECT CASE WHEN objid = routine
 					THEN format('DROP FUNCTION %s; DROP SCHEMA %s;', identity, home)
 					ELSE format('DROP %s %s;', upper(noun COLLATE "C"), identity) END AS statement
-		FROM snowflake_private.parkings() JOIN pg_depend ON (refclassid, refobjid) = ('pg_namespace'::regclass, id),
+		FROM snowflake_private.work_functions('_stale'::text)
+			 JOIN pg_depend ON (refclassid, refobjid) = ('pg_namespace'::regclass, id),
 			 snowflake_private.identify(classid::regclass, objid, 0)
 		WHERE pg_has_role(owner, 'USAGE') AND classid = ANY ('{pg_class,pg_proc}'::regclass[])
 		  AND (pg_identify_object(classid, objid, 0)).schema = home

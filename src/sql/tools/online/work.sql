@@ -70,8 +70,11 @@ CREATE FUNCTION former_owners_copy() RETURNS regclass
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (
-		SELECT min(copy::oid)
-		FROM snowflake_private.work_schemas() w, snowflake_private.work_relation(w.home, ''::text) AS copy
-		WHERE w.owner <> (SELECT relowner FROM pg_class WHERE oid = w.relation) AND snowflake_private.may_alter(copy));
+		SELECT min(copy.oid)
+		FROM snowflake_private.work_namespaces() w JOIN pg_class copy ON (copy.relname, copy.relnamespace) = (home, id)
+			 JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_proc'::regclass, (
+				SELECT min(oid) FROM pg_proc WHERE (proname, pronamespace) = (home, id)))
+			 JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid) JOIN pg_class own ON own.oid = tgrelid
+		WHERE CASE WHEN own.relowner <> w.owner THEN snowflake_private.may_alter(copy.oid::regclass) END);
 END $$;
 COMMENT ON FUNCTION former_owners_copy IS 'a copy that the caller can drop, of a table that has changed owners';
