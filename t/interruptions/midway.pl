@@ -133,9 +133,9 @@ $shop->check('an open transaction');
 
 $shop = Snowflake::Shop->new($node, $edition);
 $call = $shop->call_until('UNIQUE INDEX orders_pkey');
-$shop->sql('CREATE MATERIALIZED VIEW late AS SELECT code FROM orders');
-like($shop->resume($call), qr/55000.*view public.late is tied/s, 'a blocker that leaves the copy sound stops the swap too');
-$shop->sql('DROP MATERIALIZED VIEW late; CALL snowflake_widen_abort()');
+$shop->sql(q{CREATE TABLE late (source oid DEFAULT 'orders'::regclass)});
+like($shop->resume($call), qr/55000.*public.late.source is tied/s, 'a blocker that leaves the copy sound stops the swap too');
+$shop->sql('DROP TABLE late; CALL snowflake_widen_abort()');
 
 $call = $shop->call(q{snowflake_widen(pause => '1h')});
 $shop->await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'});

@@ -130,6 +130,11 @@ CREATE FUNCTION "Odd's; schema".initials(below bigint, OUT list text) STABLE BEG
 END;
 CREATE PROCEDURE christen(which bigint, new_name text) BEGIN ATOMIC UPDATE accounts SET name = new_name WHERE id = which; END;
 CREATE FUNCTION latest(events) RETURNS boolean STABLE RETURN ($1).id = (SELECT max(id) FROM events);
+CREATE FUNCTION listed(VARIADIC wanted bigint[]) RETURNS TABLE (id bigint, name text) STABLE PARALLEL SAFE ROWS 3 BEGIN ATOMIC
+	SELECT a.id, a.name FROM accounts a WHERE a.id = ANY (wanted);
+END;
+CREATE FUNCTION pairs(bigint DEFAULT 1) RETURNS SETOF record STABLE BEGIN ATOMIC SELECT name, name FROM accounts WHERE id = $1; END;
+CREATE PROCEDURE look_up(which bigint, OUT found text) BEGIN ATOMIC SELECT name FROM accounts WHERE id = which; END;
 CREATE VIEW summary AS SELECT highest(), "Odd's; schema".initials(5), (SELECT min(name) FROM first_accounts());
 CREATE TABLE limits (most bigint DEFAULT highest() CHECK (most <= highest()));
 REVOKE ALL ON FUNCTION initial, highest FROM PUBLIC;
@@ -149,6 +154,7 @@ CREATE MATERIALIZED VIEW "Odd's; schema".activity AS
 SELECT id, (SELECT initial(a) FROM accounts a WHERE a.id = busy.id),
 	   (SELECT count(*) FROM "Odd's; schema".events_even WHERE tableoid = '"Odd''s; schema".events_even'::regclass)
 FROM busy;
+CREATE FUNCTION most_events() RETURNS bigint STABLE RETURN (SELECT max(events) FROM activity);
 CREATE MATERIALIZED VIEW fleet AS SELECT size FROM things;
 CREATE MATERIALIZED VIEW unfilled AS SELECT id FROM steps WITH NO DATA;
 CREATE INDEX ON unfilled (id);

@@ -69,7 +69,7 @@ ok($setting, 'a swap that needs more locks than the server has is a blocker');
 $node->append_conf('postgresql.conf', "max_locks_per_transaction = $setting");
 $node->restart;
 my $call = $node->session('crowded');
-begin_query($call, q{SET gate.at = 'statement "DROP SCHEMA'; CALL snowflake_widen('{p}', force => true)});
+begin_query($call, q{SET gate.at = 'COMMENT ON CONSTRAINT c500_'; CALL snowflake_widen('{p}', force => true)});
 $node->wait_for_log(qr/at the gate/);
 my $taken = $node->sql('SELECT count(DISTINCT (relation, classid, objid)) FROM pg_locks');
 cmp_ok(abs($taken / $needed - 1), '<', 0.1, "with the setting that it names the swap runs, and takes about that many: $taken of $needed");

@@ -127,14 +127,16 @@ sub await
 	return $self->{node}->await($query, $self->{database});
 }
 
-# Runs statements on the tables and their twins, while no client is in a transaction, and in the second database.
+# Runs statements on the tables and their twins, while no client is in a transaction, and in the second database.  There
+# a type that is marked as in "/* key */ serial" is wide from the start, since no rewrite can alter a partition key.
 sub alter
 {
 	my ($self, $ddl) = @_;
-	my $both = join q{}, map { "SET search_path = $_; $ddl;" } qw(public twin);
+	my %public = ($self->{database} => $ddl, $self->{reference} => $ddl =~ s{/[*] key [*]/ serial}{bigserial}gr =~ s{/[*] key [*]/ integer}{bigint}gr);
 	my $hide = q{SELECT format('COMMENT ON TABLE twin.%I IS ''@snowflake ignore''', tablename) FROM pg_tables WHERE schemaname = 'twin'};
 
-	$self->sql("BEGIN; SELECT pg_advisory_xact_lock(1); $both $hide \\gexec\nCOMMIT", $_) for @$self{qw(database reference)};
+	$self->sql("BEGIN; SELECT pg_advisory_xact_lock(1); SET search_path = public; $public{$_}; SET search_path = twin; $ddl; $hide \\gexec\nCOMMIT", $_)
+	  for @$self{qw(database reference)};
 	return;
 }
 

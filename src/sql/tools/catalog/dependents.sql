@@ -71,7 +71,8 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN EXISTS (SELECT FROM pg_class WHERE (tableoid, oid, relkind) = (object.catalog, object.id, 'm')
 										  AND relispopulated)
-		OR snowflake_private.is_work_name((pg_identify_object(object.catalog, object.id, 0)).schema::name) IS TRUE;
+		OR EXISTS (SELECT FROM snowflake_private.parkings()
+				   WHERE home = (pg_identify_object(object.catalog, object.id, 0)).schema);
 END $$;
 COMMENT ON FUNCTION is_kept IS 'whether an object is such a view, or is already parked for one';
 

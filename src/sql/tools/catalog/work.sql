@@ -34,7 +34,8 @@ BEGIN
 	RETURN QUERY
 	SELECT w.home, w.owner, snowflake_private.triggering_table(f.routine)
 	FROM snowflake_private.work_namespaces() w LEFT JOIN snowflake_private.work_functions(''::text) f USING (id)
-	WHERE id NOT IN (SELECT (snowflake_private.work_functions(unnest('{_pin,_stale}'::text[]))).id);
+	WHERE id NOT IN (SELECT (snowflake_private.work_functions(unnest('{_pin,_stale}'::text[]))).id
+					 UNION ALL SELECT g.id FROM snowflake_private.gates() g);
 END $$;
 COMMENT ON FUNCTION work_schemas IS 'the schemas of copies and of guards, each with its table, if it still has one';
 
@@ -73,6 +74,21 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION parkings IS
 	'the schemas of old objects that materialized views still use, as online/views.sql says';
+
+CREATE FUNCTION gates() RETURNS TABLE (id oid, home name, owner regrole, gate regclass, moved oid, routine oid)
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN QUERY
+	SELECT n.oid, nspname, nspowner::regrole, c.oid::regclass,
+		   (SELECT min(objid) FROM pg_depend
+			WHERE (refclassid, refobjid, classid) = (n.tableoid, n.oid, 'pg_proc'::regclass)),
+		   (SELECT min(objid) FROM pg_depend
+			WHERE (refclassid, refobjid, classid) = (c.tableoid, c.oid, 'pg_proc'::regclass))
+	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+	WHERE relname LIKE 'snowflake\_widen\_%\_gate' AND relname = nspname || '_gate'
+	  AND snowflake_private.is_work_name(nspname);
+END $$;
+COMMENT ON FUNCTION gates IS 'the schemas that hold the bodies of routines, as online/routines.sql says';
 
 CREATE FUNCTION stale_views() RETURNS SETOF regclass
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$

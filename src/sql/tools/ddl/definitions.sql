@@ -84,14 +84,21 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION definition IS 'the statement that creates a dependent object';
 
+CREATE FUNCTION with_body(routine oid, body text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN left(pg_get_functiondef(routine), -length(pg_get_function_sqlbody(routine)) - 1) || body || ';';
+END $$;
+COMMENT ON FUNCTION with_body IS 'the statement that gives a routine another body in place of its standard one';
+
 -- A body in a string is bound to no table.  The routine keeps its OID, so what uses it can stay.
 CREATE FUNCTION unbinding(routine oid) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	body CONSTANT text := pg_get_function_sqlbody(routine);
 BEGIN
-	RETURN left(pg_get_functiondef(routine), -length(body) - 1) || format('AS %L;', CASE WHEN body LIKE 'RETURN %'
+	RETURN snowflake_private.with_body(routine, format('AS %L', CASE WHEN body LIKE 'RETURN %'
 		THEN 'SELECT' || substr(body, length('RETURN') + 1)
-		ELSE left(substr(body, length('BEGIN ATOMIC') + 1), -length('END')) END);
+		ELSE left(substr(body, length('BEGIN ATOMIC') + 1), -length('END')) END));
 END $$;
 COMMENT ON FUNCTION unbinding IS 'the statement that turns a routine''s standard body into a string';

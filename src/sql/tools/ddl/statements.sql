@@ -141,3 +141,22 @@ BEGIN
 		WHERE NOT is_inherited), options);
 END $$;
 COMMENT ON FUNCTION widening_call IS 'the call that widens these columns';
+
+-- PostgreSQL's checks of foreign keys do not see the rows that a policy hides from the caller.  So row-level security
+-- is not forced on either end meanwhile.  Those tables are locked, so nobody else notices.
+CREATE FUNCTION unforced(tables regclass[], statements plan_line[]) RETURNS plan_line[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	before snowflake_private.plan_line[];
+	after snowflake_private.plan_line[];
+BEGIN
+	SELECT array_agg(('statement', tbl::text, format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;', tbl),
+					  'This lets the check of a foreign key see all rows.', NULL)::snowflake_private.plan_line),
+		   array_agg(('statement', tbl::text, format('ALTER TABLE %s FORCE ROW LEVEL SECURITY;', tbl), NULL, NULL)
+					 ::snowflake_private.plan_line)
+	INTO before, after
+	FROM (SELECT DISTINCT unnest(tables) ORDER BY 1) AS given (tbl)
+	WHERE row_security_active(tbl) AND snowflake_private.may_alter(tbl);
+	RETURN before || statements || after;
+END $$;
+COMMENT ON FUNCTION unforced IS 'these statements, between those that lift forced row-level security and put it back';

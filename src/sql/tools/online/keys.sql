@@ -121,3 +121,12 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION key_creation IS 'the statements with which a swap adds a foreign key again';
+
+CREATE FUNCTION key_catching_up(partition regclass, model oid) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT snowflake_private.key_addition(partition, conname, model, false)
+				   || snowflake_private.key_marking(partition, conname, partition::oid)
+			FROM pg_constraint WHERE oid = model);
+END $$;
+COMMENT ON FUNCTION key_catching_up IS 'the statements that give a new partition the key of a stand-in';

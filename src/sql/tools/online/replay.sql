@@ -40,8 +40,8 @@ CREATE FUNCTION has_changes_since(homes name[], seen pg_snapshot, OUT has_change
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	EXECUTE (SELECT format('SELECT EXISTS (%s)', string_agg(format(
-				'SELECT FROM %1$s.%1$s_pending UNION ALL SELECT FROM %1$s.%1$s_log WHERE xid >= $1 OR xid = ANY ($2)', home),
-				' UNION ALL '))
+				'SELECT FROM %1$s.%1$s_pending UNION ALL SELECT FROM %1$s.%1$s_log WHERE xid >= $1 OR xid = ANY ($2)',
+				home), ' UNION ALL '))
 			 FROM unnest(homes) AS home)
 	INTO has_changes USING pg_snapshot_xmax(seen), ARRAY(SELECT pg_snapshot_xip(seen));
 END $$;

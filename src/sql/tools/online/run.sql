@@ -67,6 +67,8 @@ DECLARE
 	exposed CONSTANT regclass := snowflake_private.former_owners_copy();
 	view CONSTANT regclass := (
 		SELECT stale FROM snowflake_private.stale_views() AS stale WHERE snowflake_private.may_alter(stale) LIMIT 1);
+	gates CONSTANT name[] := ARRAY(
+		SELECT home FROM snowflake_private.gates() WHERE pg_has_role(owner, 'USAGE') AND (run.unit).members IS NULL);
 	stand_in record;
 BEGIN
 	SELECT * INTO stand_in FROM snowflake_private.stand_ins()
@@ -88,6 +90,8 @@ BEGIN
 		run := snowflake_private.stand_in_step(run, stand_in.home, stand_in.relation, stand_in.key);
 	ELSIF stand_in.home IS NOT NULL THEN
 		run := snowflake_private.remove_work(run, stand_in.home, NULL::regclass);
+	ELSIF gates <> '{}' THEN
+		run := snowflake_private.gate_step(run, gates);
 	ELSIF cardinality(run.spent) > 0 AND snowflake_private.running_dumps() = '{}' THEN
 		PERFORM snowflake_private.perform(
 			run, ARRAY[format('DROP SCHEMA IF EXISTS %s CASCADE;', array_to_string(run.spent[:20], ', '))]);

@@ -8,21 +8,24 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION new_home IS 'a name for a work schema';
 
--- What is made in a work schema is its table's owner's alone, whoever makes it and whatever the default privileges are.
+-- What is made in a work schema is one role's alone, whoever makes it and whatever the default privileges are.
+CREATE FUNCTION closing(object text, owner regrole) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN format('ALTER %1$s OWNER TO %2$s; REVOKE ALL ON %1$s FROM %3$s; GRANT ALL ON %1$s TO %2$s;', object, owner, (
+		SELECT string_agg(DISTINCT snowflake_private.role_name(grantee), ', ')
+		FROM (SELECT (aclexplode(nullif(defaclacl, '{}'))).grantee FROM pg_default_acl UNION SELECT 0) AS granted));
+END $$;
+COMMENT ON FUNCTION closing IS 'the statements that give an object to this role alone';
+
 -- Each object is a pattern for format(), whose argument is the schema.
 CREATE FUNCTION handing_over(tbl regclass, home name, objects text[]) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	others CONSTANT text := (
-		SELECT string_agg(DISTINCT snowflake_private.role_name(grantee), ', ')
-		FROM (SELECT (aclexplode(nullif(defaclacl, '{}'))).grantee FROM pg_default_acl UNION SELECT 0) AS granted);
 BEGIN
-	RETURN (
-		SELECT string_agg(format('ALTER %1$s OWNER TO %2$s; REVOKE ALL ON %1$s FROM %3$s; GRANT ALL ON %1$s TO %2$s;',
-								 format(object, home), relowner::regrole, others), ' ')
-		FROM pg_class, unnest(array_remove(objects, NULL)) AS object WHERE oid = tbl);
+	RETURN (SELECT string_agg(snowflake_private.closing(format(object, home), relowner::regrole), ' ')
+			FROM pg_class, unnest(objects) AS object WHERE oid = tbl);
 END $$;
-COMMENT ON FUNCTION handing_over IS 'the statements that give these objects to a table''s owner alone';
+COMMENT ON FUNCTION handing_over IS 'the same for these objects and a table''s owner';
 
 CREATE FUNCTION home_creation(tbl regclass, home name) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$

@@ -40,7 +40,9 @@ BEGIN
 	plan.dropped := ARRAY(SELECT id FROM unnest(own || dependents) WHERE is_relation OR relation IS NULL);
 	plan.copies := ARRAY(SELECT snowflake_private.work_relation(unnest(unit.homes), ''::text));
 
-	plan.locks := ARRAY(SELECT (unnest(parents), 'ACCESS EXCLUSIVE')::snowflake_private.lock)
+	plan.locks := ARRAY(SELECT (first, 'ACCESS EXCLUSIVE')::snowflake_private.lock FROM unnest(ARRAY(
+			SELECT gate FROM snowflake_private.gates() WHERE moved IN (SELECT id FROM unnest(dependents))) || parents
+			) AS first)
 		|| snowflake_private.change_locks(unit.members, dependents,
 			ARRAY(SELECT id FROM unnest(own) WHERE catalog = 'pg_constraint'::regclass), sequences || plan.copies);
 	plan.descriptions := snowflake_private.describe_unit(unit);

@@ -74,9 +74,7 @@ BEGIN
 	ELSIF unready.partition IS NOT NULL THEN
 		run := snowflake_private.lock_for_step(run, snowflake_private.lock_list(
 			ARRAY[unready.partition, key.confrelid::regclass], 'SHARE ROW EXCLUSIVE'::text));
-		PERFORM snowflake_private.perform(run, ARRAY[
-			snowflake_private.key_addition(unready.partition, key.conname, model, false),
-			snowflake_private.key_marking(unready.partition, key.conname, unready.partition::oid)])
+		PERFORM snowflake_private.perform(run, ARRAY[snowflake_private.key_catching_up(unready.partition, model)])
 		WHERE (run.wait).is_granted;
 	ELSE
 		run := snowflake_private.await_dumps(run);

@@ -138,15 +138,20 @@ EXCEPTION
 END $$;
 COMMENT ON FUNCTION build_view IS 'run those, and name the view in any error';
 
--- This is one transaction, so an interruption leaves nothing of the new view.
+-- After a step for any gates, this is one transaction, so an interruption leaves nothing of the new view.
 CREATE FUNCTION view_step(INOUT run run, view regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	fingerprint CONSTANT text := snowflake_private.fingerprint(view, ''::name);
 	unit CONSTANT snowflake_private.unit :=
 		ROW('{}'::snowflake_private.holder[], ARRAY[view], NULL::text, ARRAY[snowflake_private.new_home()], true);
+	gates CONSTANT text[] := snowflake_private.gate_creations(unit.members);
 	plan snowflake_private.swap_plan;
 BEGIN
+	IF gates <> '{}' THEN
+		PERFORM snowflake_private.perform(run, gates);
+		RETURN;
+	END IF;
 	RAISE NOTICE 'widening %: refreshing', view;
 	PERFORM snowflake_private.build_view(run, view, unit.homes[1]);
 	LOOP

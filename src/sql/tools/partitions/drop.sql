@@ -1,7 +1,6 @@
 -- Retention: dropping the partitions that have expired.
 
--- DETACH looks for rows that reference the partition's, and does not see those that a policy hides from the caller.  So
--- row-level security is not forced on either end meanwhile.  Those tables are locked, so nobody else notices.
+-- DETACH looks for rows that reference the partition's.
 CREATE FUNCTION detach_ddl(parent regclass, child regclass) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -18,10 +17,10 @@ BEGIN
 			HINT = 'Make the call as a role that owns both tables, or has BYPASSRLS.';
 	END IF;
 
-	RETURN ARRAY(SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', unnest(hiding)))
-		|| format('ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
-				  (SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending))
-		|| ARRAY(SELECT format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', unnest(hiding)));
+	RETURN ARRAY(SELECT statement FROM unnest(snowflake_private.unforced(hiding, ARRAY[(NULL, NULL, format(
+		'ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
+		(SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending)), NULL, NULL)
+		::snowflake_private.plan_line])));
 END $$;
 COMMENT ON FUNCTION detach_ddl IS 'the statements that detach a partition, or fail if one of its rows is referenced';
 

@@ -38,6 +38,9 @@ BEGIN
 		FROM snowflake_private.work_schemas() w, snowflake_private.work_removal(w.relation) AS removal
 		WHERE w.relation IN (SELECT relation FROM unnest(change.holders) WHERE is_narrow)
 		UNION ALL
-		SELECT snowflake_private.table_lines(change.holders, change.sequences))));
+		SELECT unnest(snowflake_private.unforced(
+			ARRAY(SELECT unnest(ARRAY[conrelid, confrelid])::regclass FROM pg_constraint
+				  WHERE contype = 'f' AND oid IN (SELECT snowflake_private.rebuilt_constraints(change.holders))),
+			ARRAY(SELECT snowflake_private.table_lines(change.holders, change.sequences)))))));
 END $$;
 COMMENT ON FUNCTION rewrite_lines IS 'the statements that follow the one that locks';

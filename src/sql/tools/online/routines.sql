@@ -1,0 +1,76 @@
+-- Routines with a standard body, which names its tables by their OIDs.
+--
+-- A call that has read such a body, and then waits for a swap, would find its table gone.  So shortly before, the body
+-- moves to a function in a work schema.  The routine calls that, and first locks an empty table there, NAME_gate.  The
+-- swap locks it too, so a call waits before it reads the body.  Afterwards the routine gets its body back.
+
+-- The planner can still inline both, and then drops the condition.  Only the routine can reach the closed schema.
+CREATE FUNCTION gate_creation(routine oid) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	stored CONSTANT pg_proc := (SELECT p FROM pg_proc p WHERE oid = routine);
+	home CONSTANT name := snowflake_private.new_home();
+	has_outputs CONSTANT boolean := stored.proargmodes && '{o,b,t}'::"char"[] IS TRUE;
+	moved CONSTANT text := format('%s.%I(%s)', home, stored.proname, pg_get_function_identity_arguments(routine));
+	call CONSTANT text := format('%s.%I(%s)', home, stored.proname, (
+		SELECT string_agg(CASE WHEN n = stored.pronargs AND stored.provariadic <> 0 THEN 'VARIADIC $' ELSE '$' END || n,
+						  ', ')
+		FROM generate_series(1, stored.pronargs) AS n));
+BEGIN
+	RETURN format($sql$
+		CREATE SCHEMA %1$s AUTHORIZATION %2$s;
+		%3$s
+		CREATE TABLE %1$s.%1$s_gate () USING heap;
+		ALTER TABLE %1$s.%1$s_gate OWNER TO %2$s;
+		GRANT SELECT ON %1$s.%1$s_gate TO PUBLIC;
+		CREATE FUNCTION %4$s%5$s %6$s PARALLEL %7$s COST %8$s%9$s %10$s;
+		ALTER FUNCTION %4$s OWNER TO %2$s;
+		GRANT EXECUTE ON FUNCTION %4$s TO PUBLIC;
+		%11$s$sql$,
+		home, stored.proowner::regrole, snowflake_private.closing('SCHEMA ' || home, stored.proowner::regrole),
+		moved, ' RETURNS ' || coalesce(pg_get_function_result(routine), CASE WHEN NOT has_outputs THEN 'void' END),
+		CASE stored.provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' END,
+		CASE stored.proparallel WHEN 's' THEN 'SAFE' WHEN 'r' THEN 'RESTRICTED' ELSE 'UNSAFE' END,
+		stored.procost, ' ROWS ' || nullif(stored.prorows, 0),
+		snowflake_private.as_written(pg_get_function_sqlbody(routine)),
+		snowflake_private.with_body(routine, format(
+			'BEGIN ATOMIC SELECT %s%s WHERE true OR EXISTS (TABLE %3$s.%3$s_gate); END',
+			CASE WHEN stored.prokind = 'p' AND has_outputs
+					  OR stored.proretset AND (has_outputs OR stored.prorettype <> 'record'::regtype)
+				 THEN '* FROM ' END,
+			call, home)));
+END $$;
+COMMENT ON FUNCTION gate_creation IS 'the statements that move a routine''s body behind a gate';
+
+CREATE FUNCTION gate_creations(members regclass[]) RETURNS text[]
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(
+		SELECT snowflake_private.gate_creation(d.id)
+		FROM snowflake_private.table_dependents(members, false) d JOIN pg_proc p ON (p.tableoid, p.oid) = (catalog, id)
+		WHERE is_restorable AND NOT snowflake_private.is_dropped(d) AND pg_has_role(proowner, 'USAGE')
+		  AND pronamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w));
+END $$;
+COMMENT ON FUNCTION gate_creations IS 'the same for all routines whose bodies the swap of these tables would replace';
+
+-- A call may have read the routine just before, so the gate stays until the older snapshots have ended.
+CREATE FUNCTION gate_step(INOUT run run, homes name[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	restorations CONSTANT text[] := ARRAY(
+		SELECT snowflake_private.with_body(routine, snowflake_private.as_written(pg_get_function_sqlbody(moved)))
+		FROM snowflake_private.gates() WHERE home = ANY (homes) AND routine IS NOT NULL);
+BEGIN
+	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
+	PERFORM snowflake_private.perform(run, restorations);
+	run := snowflake_private.await_snapshots(run, CASE WHEN restorations = '{}' THEN coalesce(
+		(run.snapshots).horizon, pg_current_xact_id()::xid) ELSE pg_current_xact_id()::xid END);
+	IF restorations = '{}' AND (run.snapshots).is_over THEN
+		PERFORM snowflake_private.perform(run, ARRAY(
+			SELECT concat('DROP FUNCTION ' || moved::regprocedure || ';',
+						  format('DROP TABLE %1$s.%1$s_gate; DROP SCHEMA %1$s;', home))
+			FROM snowflake_private.gates() WHERE home = ANY (homes)));
+		run.snapshots := NULL;
+	END IF;
+END $$;
+COMMENT ON FUNCTION gate_step IS 'give routines their bodies back, or drop their gates';
