@@ -37,6 +37,7 @@ INSERT INTO tracks (album) VALUES (1);
 SELECT count(statement) > 0, count(*) FILTER (WHERE kind = 'blocker') FROM snowflake_widen_plan('{albums}');
 CALL snowflake_widen('{albums}', swap => false);
 SELECT relation FROM snowflake_widen_progress();
+SELECT pid IS NULL FROM snowflake_widen_status();
 CALL snowflake_widen_abort();
 CALL snowflake_widen('{albums}');
 SELECT id, pg_typeof(id), album, pg_typeof(album) FROM tracks;

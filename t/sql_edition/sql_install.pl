@@ -119,7 +119,7 @@ RESET ROLE;
 SELECT count(*) FROM snowflake_convert_tables();
 SQL
 
-is($node->sql(<<'SQL', $closed), 'adopt adopt_plan convert convert_plan convert_tables convert_tables_plan create_partitions drop_partitions keys partitions revert_tables widen widen_abort widen_plan widen_progress',
+is($node->sql(<<'SQL', $closed), 'adopt adopt_plan convert convert_plan convert_tables convert_tables_plan create_partitions drop_partitions keys partitions revert_tables widen widen_abort widen_plan widen_progress widen_status',
 SELECT string_agg(substr(proname, 11), ' ' ORDER BY proname) FROM pg_proc
 WHERE (proname ~ '^snowflake_(?!internal_home_row)' OR pronamespace = 'snowflake_private'::regnamespace) AND NOT has_function_privilege('app', oid, 'EXECUTE')
 SQL

@@ -44,7 +44,7 @@ FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND prosrc ~ 'snowflake
 SQL
 
 	$node->sql("$schema; SET ROLE app; CREATE FUNCTION snowflake_private.progress() RETURNS integer RETURN 1", $database);
-	is(scalar(grep { $node->complaint($_, $database) =~ /42501: [^\n]*not snowflake's own\nDETAIL: [^\n]*belongs to app/ } @calls), 15, "all tools refuse helpers $where");
+	is(scalar(grep { $node->complaint($_, $database) =~ /42501: [^\n]*not snowflake's own\nDETAIL: [^\n]*belongs to app/ } @calls), 16, "all tools refuse helpers $where");
 	$node->sql('SET client_min_messages = warning; DROP SCHEMA snowflake_private CASCADE', $database);
 	return;
 }

@@ -51,6 +51,25 @@ SQL
 	$subscriber->sql('DROP SUBSCRIPTION shop; DROP TABLE orders, items, notes');
 	$shop->check($published);
 }
+
+# The remedy for a publication of all tables is run while rows come, with a partitioned table among them.
+my $tables = 'CREATE TABLE users (id %s PRIMARY KEY); CREATE TABLE hits (id %s PRIMARY KEY REFERENCES users) PARTITION BY HASH (id);'
+  . 'CREATE TABLE hits_0 PARTITION OF hits FOR VALUES WITH (MODULUS 1, REMAINDER 0);';
+my $insert = 'WITH u AS (INSERT INTO users DEFAULT VALUES RETURNING id) INSERT INTO hits TABLE u;';
+$node->sql('CREATE DATABASE whole OWNER owner TEMPLATE extension');
+$node->sql(sprintf("SET ROLE owner; $tables RESET ROLE;", qw(serial integer)) . <<'SQL', 'whole');
+CREATE PUBLICATION whole FOR ALL TABLES WITH (publish = 'insert, update', publish_via_partition_root);
+COMMENT ON PUBLICATION whole IS '@snowflake ignore';
+SQL
+$subscriber->sql(sprintf($tables, qw(bigint bigint)) . "CREATE SUBSCRIPTION whole CONNECTION '" . $node->connstr('whole') =~ s/'//gr . "' PUBLICATION whole");
+$subscriber->await(q{SELECT count(*) = 2 FROM pg_subscription_rel WHERE srsubstate = 'r'});
+my $remedy = $node->sql(q{SET ROLE owner; SELECT remedy FROM snowflake_adopt_plan() WHERE kind = 'blocker'}, 'whole');
+is($node->complaint("$insert $remedy $insert SET ROLE owner; SET client_min_messages = warning; CALL snowflake_adopt(); $insert", 'whole'),
+	q{}, 'with its remedy, a publication of all tables lets an adoption run');
+$node->wait_for_catchup('whole');
+is($subscriber->sql('SELECT count(*) FROM users JOIN hits USING (id)'), 3, 'and its subscriber gets every row');
+is($node->sql('SELECT pubinsert, pubdelete, pubviaroot FROM pg_publication', 'whole'), 't|f|t', 'as the publication had it');
+
 unlike(slurp_file($subscriber->logfile), qr/ERROR/, 'the subscriber has met no error');
 
 done_testing();

@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(59);
+SELECT plan(68);
 SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
 SET LOCAL client_min_messages = error;
 SET LOCAL ROLE regress_owner;
@@ -25,20 +25,29 @@ END $$;
 
 \set closed 'RESET ROLE; CREATE SCHEMA closed; CREATE FUNCTION closed.f(text) RETURNS text IMMUTABLE RETURN $1; CREATE FUNCTION closed.t() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN END''; '
 SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => false.$', 'blocks: ' || left(setup, 200)) FROM (VALUES
-	('CREATE TABLE p (album_id integer, n integer) PARTITION BY LIST (n)', 'Table app.p cannot be widened online: it is partitioned'),
-	('CREATE TABLE heir () INHERITS (tracks)', 'app.heir .*inheritance.*app.tracks .*inheritance'),
-	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title)', 'partitioned table app.p references it'),
-	('ALTER TABLE tracks FORCE ROW LEVEL SECURITY', 'app.tracks .*forced row-level security'),
-	('CREATE TABLE t (title text REFERENCES albums (title)); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY',
-	 'app.t has forced row-level security, which hides rows'),
-	('CREATE MATERIALIZED VIEW m AS SELECT title FROM albums', 'Materialized view app.m is tied'),
-	('CREATE VIEW v AS TABLE albums; CREATE MATERIALIZED VIEW m AS TABLE v', 'Materialized view app.m is tied'),
-	('CREATE FUNCTION f() RETURNS SETOF albums LANGUAGE sql AS ''TABLE albums''', 'Function app.f\(\) is tied'),
-	('CREATE FUNCTION f() RETURNS text RETURN (SELECT min(title) FROM albums)', 'Function app.f\(\) is tied'),
+	('ALTER TABLE tracks ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.tracks .*forced row-level security, which binds you'),
+	('CREATE TABLE t (n integer PRIMARY KEY); ALTER TABLE albums ADD FOREIGN KEY (plays) REFERENCES t; '
+	 'ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.t has forced row-level security, which hides rows'),
+	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title); CREATE TABLE p1 PARTITION OF p DEFAULT; '
+	 'ALTER TABLE p1 ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.p1 has forced row-level security, which hides rows'),
+	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title); RESET ROLE; CREATE TABLE p1 PARTITION OF p DEFAULT',
+	 'Table app.p1 belongs to'),
+	('RESET ROLE; CREATE TABLE base (length integer); ALTER TABLE tracks INHERIT base', 'inherits from app.base, which is not yours'),
+	('CREATE FUNCTION f(integer) RETURNS integer IMMUTABLE RETURN $1; CREATE TABLE p (album integer REFERENCES albums) PARTITION BY LIST (f(album))',
+	 'its partition key would not be valid: function app.f\(bigint\)'),
+	('RESET ROLE; CREATE OPERATOR CLASS own FOR TYPE integer USING hash AS OPERATOR 1 =, FUNCTION 2 hashint4extended(integer, bigint); '
+	 'SET LOCAL ROLE regress_owner; CREATE TABLE p (album integer REFERENCES albums) PARTITION BY HASH (album own)', 'partition key has operator class own'),
+	('CREATE MATERIALIZED VIEW m AS SELECT title FROM albums WITH NO DATA; REFRESH MATERIALIZED VIEW m; CREATE MATERIALIZED VIEW n AS TABLE m; '
+	 'REFRESH MATERIALIZED VIEW m WITH NO DATA', 'app.n could not be filled again'),
+	('RESET ROLE; CREATE MATERIALIZED VIEW m AS SELECT title FROM albums', 'Materialized view app.m belongs to'),
+	('RESET ROLE; CREATE FUNCTION f(albums) RETURNS text RETURN ($1).title', 'Function app.f\(app.albums\) belongs to'),
+	('RESET ROLE; CREATE FUNCTION f(albums) RETURNS text LEAKPROOF RETURN ($1).title; ALTER FUNCTION f(albums) OWNER TO regress_owner',
+	 'Function app.f\(app.albums\) could not be created again: .*closed to you'),
+	('CREATE FUNCTION f(albums) RETURNS text RETURN ($1).title; CREATE CAST (albums AS text) WITH FUNCTION f', 'Cast .* is tied'),
 	('CREATE TABLE t (source oid DEFAULT ''albums''::regclass)', 'Default value for app.t.source is tied'),
 	('ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY; CREATE TABLE t (n integer DEFAULT nextval(''tracks_n_seq''))',
 	 'Default value for app.t.n is tied'),
-	('RESET ROLE; CREATE PUBLICATION everything FOR ALL TABLES', 'publication everything is of all tables'),
+	('RESET ROLE; CREATE PUBLICATION everything FOR ALL TABLES', 'Publication everything is of all tables'),
 	('RESET ROLE; CREATE PUBLICATION theirs FOR TABLE albums', 'publication theirs belongs to'),
 	('RESET ROLE; REVOKE CREATE ON DATABASE ' || current_database() || ' FROM regress_owner', 'you lack CREATE on the database'),
 	('RESET ROLE; REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC', 'you lack USAGE on language plpgsql'),
@@ -73,18 +82,24 @@ SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => 
 	 'Policy p on app.albums would not be valid once')
 ) AS cases (setup, expected);
 
-SELECT doesnt_match(only_online('blocker', 'CREATE TABLE p (album_id integer, n integer PRIMARY KEY) PARTITION BY LIST (n); '
-										   'CREATE TABLE p1 PARTITION OF p DEFAULT'),
-					'Drop it', 'nobody is told to drop what a partition inherits');
+SELECT CASE WHEN current_setting('server_version_num')::integer >= 180000 THEN skip('18 needs no stand-in, and keeps NOT NULL in an heir')
+			ELSE matches(only_online('blocker', setup), expected, 'blocks before 18: ' || setup) END FROM (VALUES
+	('CREATE TABLE p (album integer REFERENCES albums DEFERRABLE) PARTITION BY LIST (album); CREATE SCHEMA other; '
+	 'CREATE TABLE other.p1 PARTITION OF p DEFAULT', 'SET CONSTRAINTS would miss it'),
+	('CREATE TABLE heir () INHERITS (albums); ALTER TABLE heir ALTER id DROP NOT NULL', 'app.heir .*column id lacks the NOT NULL of app.albums')
+) AS cases (setup, expected);
 
 CREATE MATERIALIZED VIEW charts AS TABLE albums;
 SELECT results_eq($$SELECT online, kind FROM unnest('{f,t}'::boolean[]) AS online, snowflake_widen_plan(online => online)
 					WHERE object = 'app.charts' AND kind <> 'statement'$$,
-				  $$VALUES (false, 'note'), (true, 'blocker')$$, 'a view that has to be dropped is not said to be refreshed');
+				  $$VALUES (false, 'note'), (true, 'note')$$, 'a materialized view is said to be refreshed, once');
 DROP MATERIALIZED VIEW charts;
 
 SELECT is(only_online('blocker', setup), '', 'does not block: ' || setup) FROM (VALUES
 	('CREATE VIEW v AS SELECT id, album, title FROM albums JOIN tracks ON album = id'),
+	('ALTER TABLE tracks FORCE ROW LEVEL SECURITY'),
+	('ALTER TABLE tracks ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; RESET ROLE; ALTER ROLE regress_owner BYPASSRLS'),
+	('CREATE TABLE t (title text REFERENCES albums (title)); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY'),
 	('CREATE TABLE t (n integer DEFAULT nextval(''albums_id_seq''))'),
 	('CREATE PUBLICATION own FOR TABLE albums'),
 	(:'closed' || 'ALTER TABLE albums ADD CHECK (closed.f(title) <> '''')'),
@@ -96,12 +111,16 @@ SELECT is(only_online('blocker', setup), '', 'does not block: ' || setup) FROM (
 SELECT matches(only_online('risk', setup), expected, 'a risk: ' || setup) FROM (VALUES
 	('CREATE FUNCTION f(text) RETURNS text IMMUTABLE RETURN $1; ALTER TABLE albums ADD g text GENERATED ALWAYS AS (f(title)) STORED',
 	 'Column app.albums.g is computed again .* function app.f\(text\)'),
+	('CREATE FUNCTION f() RETURNS SETOF tracks LANGUAGE plpgsql AS ''BEGIN RETURN QUERY SELECT id, plays FROM albums; END''',
+	 'Function app.f\(\) fills rows of app.tracks with RETURN QUERY'),
 	(:'audit', 'Column app.audit.source may hold the OID'),
 	('CREATE TABLE audit (sources regclass[]); INSERT INTO audit VALUES (''{audit,tracks}'')', 'Column app.audit.sources may hold the OID'),
 	('RESET ROLE; CREATE TABLE audit (source regclass)', 'Column app.audit.source may hold the OID')
 ) AS cases (setup, expected);
 SELECT is(only_online('risk', :'audit' || '; COMMENT ON COLUMN audit.source IS ''@snowflake ignore'''), '',
 		  'which a comment dismisses');
+SELECT is(only_online('risk', 'CREATE FUNCTION f() RETURNS SETOF tracks LANGUAGE plpgsql AS ''BEGIN RETURN QUERY SELECT * FROM tracks; END'''), '',
+		  'a function that returns a table''s rows as they are is no risk');
 
 SELECT matches(only_online('note', 'SELECT'), 'extra disk space.*each table is copied', 'notes tell of the copies');
 SELECT matches(only_online('note', 'ALTER TABLE tracks ADD n integer GENERATED ALWAYS AS IDENTITY'), 'tracks_n_seq is an identity.*may fail once',
@@ -109,7 +128,7 @@ SELECT matches(only_online('note', 'ALTER TABLE tracks ADD n integer GENERATED A
 SELECT matches(only_online('note', 'RESET ROLE; CREATE FUNCTION e() RETURNS event_trigger LANGUAGE plpgsql AS ''BEGIN END''; '
 								   'CREATE EVENT TRIGGER guard ON sql_drop EXECUTE FUNCTION e()'), 'Event triggers .*guard', 'and of event triggers');
 SELECT matches(only_online('note', (SELECT string_agg(format('CREATE VIEW v%s AS TABLE albums', n), ';') FROM generate_series(1, 99) n)),
-			   'Table app.albums has 100 foreign keys and views', 'and of a swap that takes long');
+			   'Table app.albums has 100 partitions, foreign keys and views', 'and of a swap that takes long');
 SELECT isnt_empty($$SELECT FROM snowflake_widen_plan() WHERE message ~ '^Prepared statements'$$, 'and of prepared statements');
 SELECT is_empty($$SELECT message FROM snowflake_widen_plan() WHERE message ~ 'ACCESS EXCLUSIVE|Nobody can read'$$, 'and not of a long lock');
 SELECT is_empty('SELECT * FROM snowflake_widen_progress()', 'no plan starts any work');

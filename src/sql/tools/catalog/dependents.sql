@@ -42,7 +42,11 @@ BEGIN
 		SELECT home, id, c.oid::regclass, c.oid = id, 0, c.relkind IN ('v', 'm')
 		FROM pg_class c WHERE c.oid = coalesce((SELECT i.indrelid FROM pg_index i WHERE i.indexrelid = id), id);
 	WHEN 'pg_proc'::regclass THEN
-		RETURN QUERY SELECT home, id, NULL::regclass, false, 0, p.prokind IN ('f', 'p') FROM pg_proc p WHERE p.oid = id;
+		-- Beside named parameters, PostgreSQL prints one that has no name as "", which it cannot read back.
+		RETURN QUERY
+		SELECT home, id, NULL::regclass, false, 0, p.prokind IN ('f', 'p')
+			   AND ('' = ANY (p.proargnames) AND pg_get_function_sqlbody(id) LIKE '%""%') IS NOT TRUE
+		FROM pg_proc p WHERE p.oid = id;
 	ELSE
 		RETURN NEXT (home, id, NULL::regclass, false, 0, false);
 	END CASE;

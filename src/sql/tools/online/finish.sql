@@ -63,6 +63,10 @@ BEGIN
 		run := snowflake_private.convert_step(run);
 	ELSIF leftover.home IS NULL THEN
 		run.is_done := true;
+		IF EXISTS (SELECT FROM snowflake_private.parkings() WHERE pg_has_role(owner, 'USAGE')) THEN
+			RAISE WARNING 'old objects that were parked for a materialized view are still in use' USING
+				HINT = 'Drop what uses them in the schemas snowflake_widen_*, and make the call again.';
+		END IF;
 		IF is_abort AND EXISTS (SELECT FROM snowflake_private.progress()) THEN
 			RAISE WARNING 'unfinished work of other roles is left' USING
 				HINT = 'snowflake_widen_progress() shows it. Make the call as the owner of those tables.';

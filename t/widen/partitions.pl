@@ -1,0 +1,135 @@
+# Partitions and heirs are made, dropped and detached in the middle of an online widening, and keep their foreign keys.
+use strict;
+use warnings;
+
+use Snowflake::Session qw(answer begin_query);
+use Snowflake::Widening qw(create_server editions);
+use Test::More;
+
+my $node = create_server('main');
+
+sub journal
+{
+	my ($edition) = @_;
+	my $own = 'WHERE (writer, code) = (:client_id, :code)';
+
+	return Snowflake::Widening->new(
+		node => $node,
+		edition => $edition,
+		tables => <<'SQL',
+CREATE TABLE users (id serial PRIMARY KEY);
+INSERT INTO users SELECT generate_series(1, 99);
+CREATE TABLE posts (day integer, writer integer, code integer, author integer REFERENCES users ON DELETE CASCADE ON UPDATE CASCADE)
+	PARTITION BY RANGE (day);
+CREATE INDEX ON posts (writer, code);
+CREATE TABLE posts_1 PARTITION OF posts FOR VALUES FROM (1) TO (2);
+CREATE TABLE posts_2 PARTITION OF posts FOR VALUES FROM (2) TO (3);
+CREATE TABLE posts_3 PARTITION OF posts FOR VALUES FROM (3) TO (4);
+CREATE TABLE posts_rest PARTITION OF posts DEFAULT
+SQL
+		rows => 'INSERT INTO posts SELECT n % 6, n % 4, n / 4, n % 9 + 1 FROM generate_series(1, 2000) n',
+		transactions => [
+			map { "\\set code random(0, 500)\n\\set day random(0, 6)\n$_;" } 'INSERT INTO @.posts VALUES (:day, :client_id, :code, 1)',
+			"UPDATE @.posts SET day = :day $own", "DELETE FROM @.posts $own",
+			"SELECT twin.agree((SELECT count(*) FROM public.posts $own), (SELECT count(*) FROM twin.posts $own))"
+		]);
+}
+
+# Rows come to the default partition for those that go, and leave it for those that come.
+my $changes = <<'SQL';
+DROP TABLE posts_1;
+ALTER TABLE posts DETACH PARTITION posts_2;
+INSERT INTO posts VALUES (1, 9, 0, 1), (2, 9, 0, 1);
+CREATE TABLE posts_4 (LIKE posts);
+WITH moved AS (DELETE FROM posts WHERE day = 4 RETURNING *) INSERT INTO posts_4 TABLE moved;
+ALTER TABLE posts ATTACH PARTITION posts_4 FOR VALUES FROM (4) TO (5);
+CREATE TABLE posts_9 PARTITION OF posts FOR VALUES FROM (9) TO (10);
+INSERT INTO posts VALUES (9, 9, 0, 1)
+SQL
+
+my @editions = editions($node);
+for my $moment ('CREATE INDEX posts_3_writer', 'ATTACH PARTITION', 'FUNCTION \S+_mirror')
+{
+	my $journal = journal($editions[0]);
+
+	push @editions, shift @editions;
+	$journal->start_writers;
+	my $call = $journal->call_until($moment);
+	$journal->alter($changes);
+	is($journal->resume($call), q{}, "partitions change at $moment: the call goes on");
+	$journal->check($moment);
+}
+
+my $journal = journal('extension');
+$journal->call('snowflake_widen(swap => false)')->errors;
+$journal->alter($changes);
+is($journal->call('snowflake_widen()')->errors, q{}, 'as does one after they changed between two calls');
+$journal->check('between calls');
+
+# Before 18 the partitioned table has no key of its own at this point.
+$journal = journal('extension');
+like($journal->call('snowflake_widen()', 'gate.at' => 'VALIDATE CONSTRAINT', 'gate.error' => 'query_canceled')->errors, qr/57014/, 'a call stops before a key is valid');
+$journal->alter('CREATE TABLE posts_9 PARTITION OF posts FOR VALUES FROM (9) TO (10); INSERT INTO posts VALUES (9, 9, 1, 20), (9, 9, 2, 21), (9, 9, 3, 22)');
+like($node->complaint($_, $journal->{database}), qr/23503.*posts_author_fkey/, "a partition that is made then takes no orphan: $_")
+  for 'INSERT INTO posts VALUES (9, 9, 0, 500)', 'UPDATE posts_9 SET author = 500';
+$journal->alter('UPDATE posts SET author = 23 WHERE author = 22; DELETE FROM users WHERE id IN (20, 22); UPDATE users SET id = 121 WHERE id = 21');
+is($journal->sql('SELECT array_agg(author ORDER BY code) FROM posts_9'), '{121,23}', "and the key's actions reach its rows");
+is($journal->call('snowflake_widen()')->errors, q{}, 'the next call gives it the key');
+$journal->check('a partition in between');
+
+$node->sql('CREATE DATABASE jobs OWNER owner TEMPLATE extension');
+sub in_jobs { return $node->complaint('SET ROLE owner; SET client_min_messages = warning;' . shift, 'jobs') }
+
+sub days { return "snowflake_create_partitions('events', now() - interval '$_[0] days', now() - interval '$_[1] days', '1 day')" }
+
+is(in_jobs(<<"SQL"), q{}, 'a table has partitions by time, and rows in its default one');
+CREATE TABLE users (id serial PRIMARY KEY);
+CREATE TABLE events (id bigint PRIMARY KEY, author integer REFERENCES users) PARTITION BY RANGE (id);
+CREATE TABLE events_rest PARTITION OF events DEFAULT;
+INSERT INTO users DEFAULT VALUES;
+SELECT @{[ days(9, 6) ]};
+INSERT INTO events SELECT snowflake_from_timestamp(now() - n * interval '1 day'), 1 FROM generate_series(0, 8) n;
+CALL snowflake_widen(swap => false);
+SQL
+my $rest = q{SELECT tgname FROM pg_trigger WHERE tgrelid = 'events_rest'::regclass AND NOT tgisinternal};
+my $home = $node->sql($rest, 'jobs');
+is(in_jobs("SELECT @{[ days(6, 3) ]}; SELECT snowflake_drop_partitions('events', now() - interval '8 days'); CALL snowflake_widen(swap => false)"),
+	q{}, 'our jobs go on beside its copies');
+is($node->sql($rest, 'jobs'), $home, 'and the default partition keeps its copy, though rows have left it');
+like(in_jobs(q{SET gate.at = 'VALIDATE CONSTRAINT'; SET gate.error = 'query_canceled'; CALL snowflake_widen()}), qr/57014/, 'after its swap');
+is(in_jobs('SELECT ' . days(3, 0)), q{}, 'they go on too');
+is($node->sql(q{SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf AND relid NOT IN (SELECT conrelid FROM pg_constraint WHERE contype = 'f')}, 'jobs'),
+	0, 'and give the rows that they move a foreign key at once');
+is(in_jobs('CALL snowflake_widen()') . $node->sql('SELECT count(*), pg_typeof(min(author)) FROM events', 'jobs'),
+	'9|bigint', 'no row is lost');
+
+# A query of the parent has listed its heirs when it comes to wait for one.
+my $fleet = Snowflake::Widening->new(
+	node => $node,
+	edition => 'extension',
+	tables => 'CREATE TABLE things (name text); CREATE TABLE boats (id serial PRIMARY KEY) INHERITS (things)',
+	rows => q{INSERT INTO boats (name) VALUES ('a')});
+my $call = $fleet->call_until('RENAME TO boats');
+my $reader = $node->session($fleet->{database});
+begin_query($reader, 'SELECT count(*) FROM things');
+$node->await_waiters(1, 'Lock');
+is($fleet->resume($call) . answer($reader), 1, "a parent that stays as it is shows its heir's rows across the swap");
+$reader->quit;
+$fleet->check('an heir alone');
+
+$journal = journal('extension');
+$journal->alter('DROP TABLE posts_rest');
+$call = $journal->call_until('CREATE INDEX posts_3_writer');
+$reader = $node->session($journal->{database});
+my $detacher = $node->session($journal->{database});
+answer($reader, 'BEGIN; SELECT count(*) FROM posts');
+begin_query($detacher, 'ALTER TABLE posts DETACH PARTITION posts_2 CONCURRENTLY');
+$journal->await('SELECT bool_or(inhdetachpending) FROM pg_inherits');
+answer($reader, 'SELECT pg_advisory_lock_shared(7)');
+$journal->await_steps(3);
+answer($reader, 'COMMIT');
+is(answer($detacher) . $call->errors, q{}, 'a call waits for a concurrent DETACH');
+is($journal->sql(q{SELECT pg_typeof(max(author)) FROM posts_2}), 'bigint', 'and then widens that table by itself');
+$_->quit for $reader, $detacher;
+
+done_testing();

@@ -1,0 +1,85 @@
+# What applications see of materialized views and of routines while their tables are widened online.
+use strict;
+use warnings;
+
+use Snowflake::Session qw(answer begin_query);
+use Snowflake::Widening qw(create_server editions);
+use Test::More;
+
+my $node = create_server('main');
+
+sub ledger
+{
+	my ($edition, $more) = @_;
+
+	return Snowflake::Widening->new(
+		node => $node,
+		edition => $edition,
+		tables => "CREATE TABLE banks (id bigint PRIMARY KEY); INSERT INTO banks VALUES (1), (2);"
+		  . "CREATE TABLE sums (id serial PRIMARY KEY, bank bigint REFERENCES banks, n integer); $more",
+		rows => 'INSERT INTO sums (bank, n) VALUES (1, 1), (2, 2)');
+}
+
+for my $edition (editions($node))
+{
+	my $ledger = ledger($edition, 'CREATE MATERIALIZED VIEW shares AS SELECT id, 12 / n AS share FROM sums; CREATE UNIQUE INDEX ON shares (id)');
+	my $complaint = sub { $node->complaint(shift, $ledger->{database}) };
+
+	$ledger->alter('REFRESH MATERIALIZED VIEW shares; INSERT INTO sums (bank, n) VALUES (1, 0)');
+	$ledger->sql("CREATE PUBLICATION sums FOR TABLE sums; COMMENT ON PUBLICATION sums IS '\@snowflake ignore'", $_) for @$ledger{qw(database reference)};
+	like($ledger->call('snowflake_widen()')->errors, qr/55000: cannot build materialized view public.shares again: division by zero.*HINT: +Mend/s,
+		"$edition: a view that cannot be filled stops the call");
+	is($ledger->sql('SELECT sum(share), pg_typeof(max(id)), (SELECT pg_typeof(max(id)) FROM sums) FROM shares'), '18|integer|bigint', "$edition: and keeps its rows");
+	is($ledger->progress, 'shares refreshing, sums validating', "$edition: which shows as unfinished work");
+	like($complaint->($_), qr/55000: .*has just been widened/, "$edition: no stale rows pass for fresh ones: $_")
+	  for 'REFRESH MATERIALIZED VIEW shares', 'SET ROLE owner; REFRESH MATERIALIZED VIEW CONCURRENTLY shares';
+	is($complaint->('ANALYZE'), q{}, "$edition: though ANALYZE gets past the old table");
+	is($ledger->sql('SELECT string_agg(schemaname, $$ $$) FROM pg_publication_tables'), 'public', "$edition: which is not published");
+
+	$ledger->alter('DELETE FROM sums WHERE bank = 1; DELETE FROM banks WHERE id = 1; INSERT INTO sums (bank, n) VALUES (2, 3)');
+	is($ledger->call('snowflake_widen()')->errors . $ledger->sql('SELECT sum(share) FROM shares'), 10, "$edition: once its rows are mended, the view is built");
+	$ledger->check($edition);
+}
+
+my $ledger = ledger('extension', 'CREATE MATERIALIZED VIEW totals AS SELECT sum(id) FROM sums');
+$ledger->call('snowflake_widen()', 'gate.at' => 'REFRESH MATERIALIZED', 'gate.error' => 'query_canceled')->errors;
+$ledger->sql(q{SELECT format('CREATE VIEW peek AS TABLE %s', oid::regclass) FROM pg_class WHERE relname = 'sums' AND relnamespace::regnamespace::text ~ 'widen' \gexec});
+my $abort = $ledger->call('snowflake_widen_abort()');
+is($abort->errors . $ledger->sql(q{SELECT to_regclass('peek')}), 'peek', 'nothing that uses a parked table is dropped with it');
+like($abort->messages, qr/WARNING: .*old objects.*still in use/, 'and the call says that it is left');
+$ledger->sql('DROP VIEW peek; CALL snowflake_widen()');
+$ledger->check('a parked table in use');
+
+# Each of these has begun, and waits for the swap of what it reads.
+my %calls = (
+	'SELECT total()' => 3, 'SELECT sum(n) FROM above(1)' => 2, 'CALL add(0)' => q{}, 'SELECT sum(doubled(s)) FROM sums s' => 6,
+	'SELECT count(*) FROM shares' => 2, 'SELECT most()' => 12);
+for my $swap ('RENAME TO sums', 'RENAME TO shares')
+{
+	$ledger = ledger('extension', <<'SQL');
+CREATE MATERIALIZED VIEW shares AS SELECT id, 12 / n AS share FROM sums;
+CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums);
+CREATE FUNCTION most() RETURNS integer STABLE RETURN (SELECT max(share) FROM shares);
+CREATE FUNCTION above(low bigint) RETURNS TABLE (n integer) STABLE BEGIN ATOMIC SELECT n FROM sums WHERE id > low; END;
+CREATE FUNCTION doubled(sums) RETURNS integer LANGUAGE sql AS 'SELECT 2 * $1.n';
+CREATE PROCEDURE add(more integer) BEGIN ATOMIC UPDATE sums SET n = n + more; END
+SQL
+	$ledger->alter('REFRESH MATERIALIZED VIEW shares');
+	my %sessions = map { $_ => $node->session($ledger->{database}) } keys %calls;
+	my $call = $ledger->call_until($swap);
+
+	begin_query($sessions{$_}, $_) for keys %calls;
+	$node->await_waiters($swap =~ /sums/ ? 4 : 2, 'Lock');
+	is($ledger->resume($call), q{}, "$swap: the call runs");
+	is(answer($sessions{$_}), $calls{$_}, "$swap: and so does $_") for sort keys %calls;
+	$_->quit for values %sessions;
+	$ledger->check($swap);
+}
+
+$ledger = ledger('extension', 'CREATE FUNCTION above(low bigint) RETURNS TABLE (id bigint) STABLE BEGIN ATOMIC SELECT id FROM sums WHERE id > low; END;'
+	  . 'GRANT SELECT ON sums TO analyst');
+$ledger->call('snowflake_widen()', 'gate.at' => 'RENAME TO sums', 'gate.error' => 'query_canceled')->errors;
+like($node->sql('SET ROLE analyst; EXPLAIN SELECT * FROM above(0) WHERE id = 2', $ledger->{database}),
+	qr/Scan .*on sums.*Filter.*= 2/s, 'a function whose body has moved is still inlined, for any role');
+
+done_testing();
