@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(70);
+SELECT plan(73);
 SET LOCAL client_min_messages = error;
 
 CREATE TABLE tenants (id serial PRIMARY KEY);
@@ -41,6 +41,12 @@ FROM try_plan('CREATE TABLE mails (user_id integer); DROP TABLE tenants; '
 SELECT is_empty($$SELECT statement FROM snowflake_widen_plan() WHERE statement ~ 'LOCK|TYPE|ANALYZE'$$,
 				'an online plan has no statement of a rewrite');
 SELECT is(lines, '', 'and with a blocker none at all') FROM try_plan('REVOKE USAGE ON TYPE users FROM PUBLIC', 'statement');
+SELECT matches(lines, expected, 'a narrow partition key is checked for the coming IDs: ' || bounds) FROM (VALUES
+	('RANGE (id)', 'FOR VALUES FROM (0) TO (1000)', '^Table app.p has no partition .*Call snowflake_widen\(\) first'),
+	('RANGE (id)', 'FOR VALUES FROM (0) TO (MAXVALUE)', '^$'),
+	('HASH (id)', 'FOR VALUES WITH (MODULUS 1, REMAINDER 0)', '^$')
+) AS cases (key, bounds, expected),
+	try_plan(format('CREATE TABLE p (id serial PRIMARY KEY) PARTITION BY %s; CREATE TABLE p1 PARTITION OF p %s', key, bounds));
 SELECT matches(lines, '^CALL [^\n]*, force => true\);', 'with a risk, its calls do not ask again')
 FROM try_plan('CREATE TABLE mails (user_id varchar(9))', 'statement');
 

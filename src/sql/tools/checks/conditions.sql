@@ -209,7 +209,7 @@ BEGIN
 	INTO any_leaf, any_range FROM leaf;
 
 	RETURN QUERY
-	SELECT CASE WHEN holder.is_narrow THEN 'narrow_bounds' ELSE cause END,
+	SELECT CASE WHEN holder.is_narrow AND cause = 'no_partition' THEN 'narrow_bounds' ELSE cause END,
 		   'pg_class'::regclass, holder.relation::oid, part, ARRAY[column_label]
 	FROM (VALUES (1, refusal, CASE refusal WHEN 'no_partition' THEN 0 ELSE holder.column_number END, any_leaf),
 				 (2, 'default_partition', holder.column_number, any_range)) AS place (rank, cause, part, bounds),
