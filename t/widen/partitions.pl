@@ -103,6 +103,22 @@ is($node->sql(q{SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf AN
 is(in_jobs('CALL snowflake_widen()') . $node->sql('SELECT count(*), pg_typeof(min(author)) FROM events', 'jobs'),
 	'9|bigint', 'no row is lost');
 
+# Two transactions span the swap, and then write to a partition by its name.  One is half of a write skew.
+$journal = journal('extension');
+$journal->alter('ALTER TABLE posts ALTER CONSTRAINT posts_author_fkey DEFERRABLE; CREATE VIEW days AS SELECT day FROM posts');
+my %in = map { $_ => $node->session($journal->{database}) } qw(first second deferring);
+my $swap = $journal->call(q{snowflake_widen('{}', '{posts.author}')}, 'gate.at' => 'ALTER VIEW public.days OWNER');
+$swap->await_message(qr/at the gate/);
+answer($in{deferring}, 'BEGIN; SET CONSTRAINTS posts_author_fkey DEFERRED');
+answer($in{second}, 'BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM twin.users');
+answer($in{first}, 'BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM posts_1; INSERT INTO twin.users VALUES (100); COMMIT');
+answer($in{first}, 'SELECT pg_advisory_lock_shared(7)');
+$swap->await_message(qr/validat/);
+like(answer($in{second}, 'DELETE FROM posts_1; COMMIT'), qr/40001/, 'a write skew across the swap of a partition fails');
+is(answer($in{deferring}, 'UPDATE posts_2 SET author = 500; ROLLBACK'), q{}, "and a partition's key that was deferred by name stays so");
+is($swap->errors, q{}, 'the call ends with those transactions');
+$_->quit for values %in;
+
 # A query of the parent has listed its heirs when it comes to wait for one.
 my $fleet = Snowflake::Widening->new(
 	node => $node,

@@ -152,6 +152,10 @@ BEGIN
 		PERFORM snowflake_private.perform(run, gates);
 		RETURN;
 	END IF;
+	run := snowflake_private.await_dumps(run);
+	IF run.awaited <> '{}' THEN
+		RETURN;
+	END IF;
 	RAISE NOTICE 'widening %: refreshing', view;
 	PERFORM snowflake_private.build_view(run, view, unit.homes[1]);
 	LOOP
