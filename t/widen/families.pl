@@ -31,9 +31,6 @@ sub copy_of
 
 sub contents { return dump_of($node, shift, qw(-N snowflake_private)) }
 
-# A restore changes the order of some objects, and how a varchar's IN list is printed.
-sub as_restored { return [ sort grep { !/state_check/ } @{ shift() } ] }
-
 sub errors { return $node->complaint('SET client_min_messages = warning;' . shift, shift) }
 
 # What the views and the routines say.
@@ -44,7 +41,7 @@ SELECT * FROM activity ORDER BY id;
 SELECT * FROM "Odd's; schema".activity ORDER BY id;
 SELECT sum(size), most_events(), (SELECT count(*) FROM busy) FROM fleet;
 TABLE summary;
-SELECT listed(1, 2), * FROM pairs() AS p (a text, b text);
+SELECT listed(1, 2), no_pairs(), * FROM pairs() AS p (a varchar, b text);
 CALL look_up(3, NULL);
 BEGIN; CALL christen(1, 'a1'); ROLLBACK;
 SELECT count(*) FROM events e WHERE latest(e);
@@ -72,12 +69,15 @@ for my $edition (reverse editions($node))
 	}
 }
 
+# A restore changes how some objects are printed, and their order.
+errors(join("\n", @{ dump_of($node, 'wide_extension') }), my $wide = copy_of('template0'));
+my @restored_wide = sort @{ contents($wide) };
+
 # One database is interrupted at each of these in turn.  Copies of it are given up, or restored and finished.
 my $database = copy_of('narrow_extension');
 for (
 	[ 'statement "ALTER TABLE \S+ ATTACH PARTITION', 'while partitions are copied' ],
 	[ 'statement "REFRESH MATERIALIZED VIEW', 'before a view is built again', 'is restored' ],
-	$node->pg_version < 18 ? [ 'VALIDATE CONSTRAINT steps_above', 'while a foreign key has a stand-in', 'is restored' ] : (),
 	[ 'RENAME TO accounts', 'while routines have gates', 'is restored' ],
 	[ 'DROP TABLE snowflake_widen_\w+.accounts', 'with parked tables left' ])
 {
@@ -98,7 +98,7 @@ for (
 	my $restored = copy_of('template0');
 	is(errors(join("\n", @{ dump_of($node, $database) }), $restored), q{}, "$moment: a dump restores");
 	is(errors("SET ROLE owner; $widen)", $restored) . answers($restored), $answers, "$moment: and is finished there");
-	is_deeply((map { as_restored($_) } contents($restored), $expected), "$moment: with the same schema and rows");
+	is_deeply([ sort @{ contents($restored) } ], \@restored_wide, "$moment: with the same schema and rows");
 }
 is(errors("SET ROLE owner; $widen)", $database), q{}, 'the same call goes on after all that');
 is_deeply(contents($database), $expected, 'to the same end');

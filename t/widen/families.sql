@@ -4,7 +4,6 @@ CREATE SCHEMA "Odd's; schema";
 GRANT ALL ON SCHEMA public, "Odd's; schema" TO owner, analyst;
 SET ROLE owner;
 SET client_min_messages = warning;
-SELECT current_setting('server_version_num')::integer >= 180000 AS has_18 \gset
 
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''% has fired'', TG_NAME; END';
 CREATE TABLE accounts (id :serial PRIMARY KEY, name text UNIQUE);
@@ -34,7 +33,7 @@ CREATE TABLE events_childless PARTITION OF events FOR VALUES FROM (900) TO (1000
 -- This one was a table first, with its columns in another order, and has much of its own.
 CREATE TABLE events_late (
 	state varchar(9) DEFAULT 'old' CONSTRAINT events_state_check CHECK (state IN ('new', 'old')),
-	account :int CONSTRAINT by_account REFERENCES accounts ON DELETE CASCADE DEFERRABLE,
+	account :int CONSTRAINT "its own reference" REFERENCES accounts ON DELETE CASCADE DEFERRABLE,
 	tags text[], kind text NOT NULL, id :int NOT NULL CHECK (id > 0),
 	letters integer GENERATED ALWAYS AS (length(kind)) STORED,
 	CONSTRAINT "its own key" PRIMARY KEY (id, kind));
@@ -54,13 +53,7 @@ ALTER TABLE events_late REPLICA IDENTITY USING INDEX "its own key", CLUSTER ON l
 INSERT INTO events (id, kind, account) SELECT n, chr(97 + abs(n) % 2), abs(n) % 9 + 1 FROM generate_series(-50, 300) n;
 SELECT FROM setval('events_id_seq', 300);
 
--- With a deferrable key, PostgreSQL before 18 needs all partitions in one schema.
-\if :has_18
-\else
-ALTER TABLE events DROP CONSTRAINT by_account;
-ALTER TABLE events_late ADD CONSTRAINT "its own reference" FOREIGN KEY (account) REFERENCES accounts ON DELETE CASCADE;
-ALTER TABLE events ADD CONSTRAINT by_account FOREIGN KEY (account) REFERENCES accounts ON DELETE CASCADE;
-\endif
+ALTER TABLE events_rest_a ADD CONSTRAINT once_more FOREIGN KEY (account) REFERENCES accounts ON DELETE CASCADE DEFERRABLE;
 COMMENT ON CONSTRAINT by_account ON events IS 'who did it';
 COMMENT ON CONSTRAINT by_account ON events_even IS 'who did it here';
 COMMENT ON CONSTRAINT "its own key" ON events_late IS 'late';
@@ -133,6 +126,9 @@ CREATE FUNCTION latest(events) RETURNS boolean STABLE RETURN ($1).id = (SELECT m
 CREATE FUNCTION listed(VARIADIC wanted bigint[]) RETURNS TABLE (id bigint, name text) STABLE PARALLEL SAFE ROWS 3 BEGIN ATOMIC
 	SELECT a.id, a.name FROM accounts a WHERE a.id = ANY (wanted);
 END;
+CREATE TYPE pair AS (a text, b text);
+CREATE FUNCTION no_pairs() RETURNS SETOF pair STABLE BEGIN ATOMIC SELECT NULL::pair FROM accounts WHERE id = 1; END;
+CREATE PROCEDURE pair_up(OUT found pair) BEGIN ATOMIC SELECT (name, name)::pair FROM accounts WHERE id = 1; END;
 CREATE FUNCTION pairs(bigint DEFAULT 1) RETURNS SETOF record STABLE BEGIN ATOMIC SELECT name, name FROM accounts WHERE id = $1; END;
 CREATE PROCEDURE look_up(which bigint, OUT found text) BEGIN ATOMIC SELECT name FROM accounts WHERE id = which; END;
 CREATE VIEW summary AS SELECT highest(), "Odd's; schema".initials(5), (SELECT min(name) FROM first_accounts());

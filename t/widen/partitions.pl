@@ -66,16 +66,32 @@ $journal->alter($changes);
 is($journal->call('snowflake_widen()')->errors, q{}, 'as does one after they changed between two calls');
 $journal->check('between calls');
 
-# Before 18 the partitioned table has no key of its own at this point.
+# The key of the partitioned table is made again in both swaps.  If either checked its rows, an old orphan would fail it.
+$node->sql('ALTER ROLE migrator BYPASSRLS');
+for my $role (qw(owner migrator), $node->sql('SELECT user'))
+{
+	$journal = journal('extension');
+	$journal->alter('ALTER TABLE posts_1 ENABLE ROW LEVEL SECURITY; CREATE POLICY anyone ON posts_1 USING (true)');
+	$node->sql('SET session_replication_role = replica; INSERT INTO posts VALUES (1, 9, 0, 500)', $journal->{database});
+	like($node->complaint(qq{SET ROLE "$role"; SET gate.at = 'DROP SCHEMA'; SET gate.error = 'query_canceled'; CALL snowflake_widen()}, $journal->{database}),
+		qr/posts: swapped.*57014/s, "$role: a call stops right after the swap");
+	$journal->alter('CREATE TABLE posts_9 PARTITION OF posts FOR VALUES FROM (9) TO (10)');
+	like($node->complaint('INSERT INTO posts VALUES (9, 9, 0, 500)', $journal->{database}), qr/23503.*posts_author_fkey/, "$role: a partition that is made then takes no orphan");
+	like($node->complaint(qq{SET ROLE "$role"; CALL snowflake_widen()}, $journal->{database}),
+		qr/users: swapped/, "$role: the swap of the table that it references reads none of its rows");
+	$journal->sql('DELETE FROM posts WHERE author = 500; ALTER TABLE posts VALIDATE CONSTRAINT posts_author_fkey; CALL snowflake_widen()');
+	$journal->check($role);
+}
+is($node->sql(q{SELECT count(*) FROM pg_roles WHERE rolname ~ 'snowflake'}), 0, 'no role is left');
+
+# A writer finds no mirror, and commits between the last look at the logs and the swap's locks.
 $journal = journal('extension');
-like($journal->call('snowflake_widen()', 'gate.at' => 'VALIDATE CONSTRAINT', 'gate.error' => 'query_canceled')->errors, qr/57014/, 'a call stops before a key is valid');
-$journal->alter('CREATE TABLE posts_9 PARTITION OF posts FOR VALUES FROM (9) TO (10); INSERT INTO posts VALUES (9, 9, 1, 20), (9, 9, 2, 21), (9, 9, 3, 22)');
-like($node->complaint($_, $journal->{database}), qr/23503.*posts_author_fkey/, "a partition that is made then takes no orphan: $_")
-  for 'INSERT INTO posts VALUES (9, 9, 0, 500)', 'UPDATE posts_9 SET author = 500';
-$journal->alter('UPDATE posts SET author = 23 WHERE author = 22; DELETE FROM users WHERE id IN (20, 22); UPDATE users SET id = 121 WHERE id = 21');
-is($journal->sql('SELECT array_agg(author ORDER BY code) FROM posts_9'), '{121,23}', "and the key's actions reach its rows");
-is($journal->call('snowflake_widen()')->errors, q{}, 'the next call gives it the key');
-$journal->check('a partition in between');
+$journal->alter('CREATE VIEW days AS SELECT day FROM posts');
+my $late = $journal->call_until('ALTER VIEW public.days OWNER');
+my $rest_home = $journal->home('posts_rest');
+$journal->sql("SELECT setval('$rest_home.${rest_home}_lease', 1); INSERT INTO public.posts VALUES (7, 9, 0, 1); INSERT INTO twin.posts VALUES (7, 9, 0, 1)");
+is($journal->resume($late), q{}, 'a swap notices a write that was only logged');
+$journal->check('a late write');
 
 $node->sql('CREATE DATABASE jobs OWNER owner TEMPLATE extension');
 sub in_jobs { return $node->complaint('SET ROLE owner; SET client_min_messages = warning;' . shift, 'jobs') }
@@ -96,10 +112,6 @@ my $home = $node->sql($rest, 'jobs');
 is(in_jobs("SELECT @{[ days(6, 3) ]}; SELECT snowflake_drop_partitions('events', now() - interval '8 days'); CALL snowflake_widen(swap => false)"),
 	q{}, 'our jobs go on beside its copies');
 is($node->sql($rest, 'jobs'), $home, 'and the default partition keeps its copy, though rows have left it');
-like(in_jobs(q{SET gate.at = 'VALIDATE CONSTRAINT'; SET gate.error = 'query_canceled'; CALL snowflake_widen()}), qr/57014/, 'after its swap');
-is(in_jobs('SELECT ' . days(3, 0)), q{}, 'they go on too');
-is($node->sql(q{SELECT count(*) FROM pg_partition_tree('events') WHERE isleaf AND relid NOT IN (SELECT conrelid FROM pg_constraint WHERE contype = 'f')}, 'jobs'),
-	0, 'and give the rows that they move a foreign key at once');
 is(in_jobs('CALL snowflake_widen()') . $node->sql('SELECT count(*), pg_typeof(min(author)) FROM events', 'jobs'),
 	'9|bigint', 'no row is lost');
 
@@ -113,7 +125,7 @@ answer($in{deferring}, 'BEGIN; SET CONSTRAINTS posts_author_fkey DEFERRED');
 answer($in{second}, 'BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM twin.users');
 answer($in{first}, 'BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM posts_1; INSERT INTO twin.users VALUES (100); COMMIT');
 answer($in{first}, 'SELECT pg_advisory_lock_shared(7)');
-$swap->await_message(qr/validat/);
+$swap->await_message(qr/swapped/);
 like(answer($in{second}, 'DELETE FROM posts_1; COMMIT'), qr/40001/, 'a write skew across the swap of a partition fails');
 is(answer($in{deferring}, 'UPDATE posts_2 SET author = 500; ROLLBACK'), q{}, "and a partition's key that was deferred by name stays so");
 is($swap->errors, q{}, 'the call ends with those transactions');
@@ -135,14 +147,14 @@ $fleet->check('an heir alone');
 
 $journal = journal('extension');
 $journal->alter('DROP TABLE posts_rest');
-$call = $journal->call_until('CREATE INDEX posts_3_writer');
+$call = $journal->call_until('CREATE INDEX posts_1_writer');
 $reader = $node->session($journal->{database});
 my $detacher = $node->session($journal->{database});
 answer($reader, 'BEGIN; SELECT count(*) FROM posts');
 begin_query($detacher, 'ALTER TABLE posts DETACH PARTITION posts_2 CONCURRENTLY');
 $journal->await('SELECT bool_or(inhdetachpending) FROM pg_inherits');
 answer($reader, 'SELECT pg_advisory_lock_shared(7)');
-$journal->await_steps(3);
+$journal->await_steps(6);
 answer($reader, 'COMMIT');
 is(answer($detacher) . $call->errors, q{}, 'a call waits for a concurrent DETACH');
 is($journal->sql(q{SELECT pg_typeof(max(author)) FROM posts_2}), 'bigint', 'and then widens that table by itself');

@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use Snowflake::Session qw(answer);
+use Snowflake::Session qw(answer begin_query);
 use Snowflake::Shop;
 use Snowflake::Widening qw(create_server editions);
 use Test::More;
@@ -26,8 +26,7 @@ for my $edition (editions($node))
 	my $forgotten = $node->session($shop->{database});
 	my $pid = answer($forgotten, 'BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_backend_pid() FROM pg_advisory_lock_shared(7)');
 	$shop->await("SELECT waiting_for = '{$pid}' FROM snowflake_widen_status()");
-	is($node->sql('SET ROLE analyst; SELECT count((snowflake_widen_status()).pid) FROM generate_series(1, 300)', $shop->{database}),
-		300, "$edition: it names a snapshot that it waits for, and is seen between its steps too");
+	is($status->("pid = $caller"), 't', "$edition: it names a snapshot that it waits for");
 	if ($edition eq 'extension')
 	{
 		$call->await_message(qr/of 3 tables/);
@@ -44,5 +43,27 @@ for my $edition (editions($node))
 	is($status->('*'), '||||||{}', "$edition: and is gone once it is cancelled");
 	$forgotten->quit;
 }
+
+# This call has hundreds of quick steps.
+$node->sql('CREATE DATABASE quick TEMPLATE extension');
+$node->sql(q{SELECT format('CREATE TABLE t%s (id serial PRIMARY KEY)', generate_series(1, 30)) \gexec}, 'quick');
+my $caller = $node->session('quick');
+begin_query($caller, 'SET client_min_messages = warning; CALL snowflake_widen()');
+is($node->sql(<<'SQL', 'quick'), 30, 'a call is seen between its steps too, up to its last table');
+SET ROLE analyst;
+CREATE PROCEDURE pg_temp.follow(INOUT seen integer) LANGUAGE plpgsql AS $$
+DECLARE
+	done integer;
+BEGIN
+	LOOP
+		done := (snowflake_widen_status()).tables_done;
+		EXIT WHEN done IS NULL AND seen IS NOT NULL;
+		seen := done;
+		COMMIT;
+	END LOOP;
+END $$;
+CALL pg_temp.follow(NULL);
+SQL
+$caller->quit;
 
 done_testing();

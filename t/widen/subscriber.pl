@@ -57,13 +57,15 @@ my $tables = 'CREATE TABLE users (id %s PRIMARY KEY); CREATE TABLE hits (id %s P
   . 'CREATE TABLE hits_0 PARTITION OF hits FOR VALUES WITH (MODULUS 1, REMAINDER 0);';
 my $insert = 'WITH u AS (INSERT INTO users DEFAULT VALUES RETURNING id) INSERT INTO hits TABLE u;';
 $node->sql('CREATE DATABASE whole OWNER owner TEMPLATE extension');
-$node->sql(sprintf("SET ROLE owner; $tables RESET ROLE;", qw(serial integer)) . <<'SQL', 'whole');
+$node->sql(sprintf("SET ROLE owner; $tables CALL snowflake_widen(swap => false); RESET ROLE;", qw(serial integer)) . <<'SQL', 'whole');
 CREATE PUBLICATION whole FOR ALL TABLES WITH (publish = 'insert, update', publish_via_partition_root);
 COMMENT ON PUBLICATION whole IS '@snowflake ignore';
 SQL
+my $remedy = $node->sql(q{SET ROLE owner; SELECT remedy FROM snowflake_adopt_plan() WHERE kind = 'blocker'}, 'whole');
+unlike($remedy, qr/snowflake_widen/, 'the list of a publication leaves unfinished work out');
+$node->sql('CALL snowflake_widen_abort()', 'whole');
 $subscriber->sql(sprintf($tables, qw(bigint bigint)) . "CREATE SUBSCRIPTION whole CONNECTION '" . $node->connstr('whole') =~ s/'//gr . "' PUBLICATION whole");
 $subscriber->await(q{SELECT count(*) = 2 FROM pg_subscription_rel WHERE srsubstate = 'r'});
-my $remedy = $node->sql(q{SET ROLE owner; SELECT remedy FROM snowflake_adopt_plan() WHERE kind = 'blocker'}, 'whole');
 is($node->complaint("$insert $remedy $insert SET ROLE owner; SET client_min_messages = warning; CALL snowflake_adopt(); $insert", 'whole'),
 	q{}, 'with its remedy, a publication of all tables lets an adoption run');
 $node->wait_for_catchup('whole');

@@ -32,8 +32,12 @@ for my $edition (editions($node))
 	is($ledger->sql('SELECT sum(share), pg_typeof(max(id)), (SELECT pg_typeof(max(id)) FROM sums) FROM shares'), '18|integer|bigint', "$edition: and keeps its rows");
 	is($ledger->progress, 'shares refreshing, sums validating', "$edition: which shows as unfinished work");
 	like($complaint->($_), qr/55000: .*has just been widened/, "$edition: no stale rows pass for fresh ones: $_")
-	  for 'REFRESH MATERIALIZED VIEW shares', 'SET ROLE owner; REFRESH MATERIALIZED VIEW CONCURRENTLY shares';
-	is($complaint->('ANALYZE'), q{}, "$edition: though ANALYZE gets past the old table");
+	  for 'SET ROLE owner; REFRESH MATERIALIZED VIEW CONCURRENTLY shares',
+	  map { "$_; REFRESH MATERIALIZED VIEW shares" } 'SET check_function_bodies = off; SET row_security = off', 'BEGIN; ANALYZE';
+	is($complaint->(q{SELECT format(command, oid::regclass) FROM pg_class, unnest('{ANALYZE %s, VACUUM FULL %s, REINDEX TABLE %s}'::text[]) AS command}
+			  . q{ WHERE relname IN ('sums', 'shares') \gexec}),
+		q{}, "$edition: though maintenance gets past the old table");
+	like($complaint->('ALTER TABLE sums OWNER TO analyst'), qr/55006.*abort/s, 'which its owner cannot keep by giving the new one away') if $edition eq 'extension';
 	is($ledger->sql('SELECT string_agg(schemaname, $$ $$) FROM pg_publication_tables'), 'public', "$edition: which is not published");
 
 	$ledger->alter('DELETE FROM sums WHERE bank = 1; DELETE FROM banks WHERE id = 1; INSERT INTO sums (bank, n) VALUES (2, 3)');
@@ -81,5 +85,18 @@ $ledger = ledger('extension', 'CREATE FUNCTION above(low bigint) RETURNS TABLE (
 $ledger->call('snowflake_widen()', 'gate.at' => 'RENAME TO sums', 'gate.error' => 'query_canceled')->errors;
 like($node->sql('SET ROLE analyst; EXPLAIN SELECT * FROM above(0) WHERE id = 2', $ledger->{database}),
 	qr/Scan .*on sums.*Filter.*= 2/s, 'a function whose body has moved is still inlined, for any role');
+like($node->complaint('ALTER FUNCTION above OWNER TO analyst', $ledger->{database}), qr/55006.*abort/s, 'and keeps its owner meanwhile');
+$ledger->alter('ALTER FUNCTION above RENAME TO beyond');
+is($ledger->call('snowflake_widen()')->errors, q{}, 'but may get another name');
+$ledger->check('a function with a new name');
+
+$ledger = ledger('extension', 'CREATE MATERIALIZED VIEW totals AS SELECT sum(id) FROM sums');
+my $reader = $node->session($ledger->{database});
+my $pid = answer($reader, 'BEGIN; SELECT pg_backend_pid() FROM totals');
+my $call = $ledger->call('snowflake_widen()');
+$call->await_message(qr/refreshing/);
+$ledger->await("SELECT waiting_for = '{$pid}' AND pg_blocking_pids(pid) = '{}' FROM snowflake_widen_status()");
+$reader->quit;
+is($call->errors, q{}, "the status names a reader that a view's swap waits for");
 
 done_testing();

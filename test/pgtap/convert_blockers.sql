@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(95);
+SELECT plan(96);
 SELECT snowflake_advance(0) IS NULL AS recorded \gset
 
 \set wide 'ALTER TABLE albums ALTER id TYPE bigint; ALTER TABLE tracks ALTER album TYPE bigint;'
@@ -100,6 +100,7 @@ FROM (VALUES
 	 'Function app.f\(integer,text\) would not be valid .*repeat'),
 	('{albums}', 'CREATE FUNCTION f(text) RETURNS text RETURN (SELECT repeat($1, id) FROM albums)', 'Function app.f\(text\) would not be valid'),
 	('{albums}', 'CREATE FUNCTION f(n integer, text) RETURNS text RETURN (SELECT $2 || id FROM albums)', 'Function app.f\(integer,text\) depends on'),
+	('{albums}', 'CREATE MATERIALIZED VIEW m AS SELECT id FROM albums; CREATE INDEX i ON m USING brin (id int4_bloom_ops)', 'Index app.i would not be valid'),
 	('{albums}', 'CREATE MATERIALIZED VIEW m AS SELECT id FROM albums; CREATE INDEX i ON m (chr(id))', 'Index app.i would not be valid .*chr'),
 	('{albums}', 'CREATE VIEW v AS TABLE albums; CREATE TABLE kept (rows v[])', 'Table app.kept depends on'),
 	('{albums}', 'CREATE VIEW v AS TABLE albums; CREATE SEQUENCE s OWNED BY v.id', 'Sequence app.s depends on'),

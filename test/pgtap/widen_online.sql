@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(68);
+SELECT plan(71);
 SELECT format('GRANT CREATE ON DATABASE %I TO regress_owner', current_database()) \gexec
 SET LOCAL client_min_messages = error;
 SET LOCAL ROLE regress_owner;
@@ -28,8 +28,9 @@ SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => 
 	('ALTER TABLE tracks ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.tracks .*forced row-level security, which binds you'),
 	('CREATE TABLE t (n integer PRIMARY KEY); ALTER TABLE albums ADD FOREIGN KEY (plays) REFERENCES t; '
 	 'ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.t has forced row-level security, which hides rows'),
-	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title); CREATE TABLE p1 PARTITION OF p DEFAULT; '
-	 'ALTER TABLE p1 ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'app.p1 has forced row-level security, which hides rows'),
+	('CREATE FUNCTION f(albums) RETURNS text RETURN NULL; CREATE OR REPLACE FUNCTION f(albums) RETURNS text RETURN f($1)', 'Function app.f\(app.albums\) is tied'),
+	('CREATE FUNCTION f(text) RETURNS text RETURN $1; CREATE MATERIALIZED VIEW m AS SELECT f(title) FROM albums; '
+	 'REVOKE ALL ON FUNCTION f FROM PUBLIC, regress_owner', 'app.m could not be filled again: regress_owner may not call app.f'),
 	('CREATE TABLE p (title text REFERENCES albums (title)) PARTITION BY LIST (title); RESET ROLE; CREATE TABLE p1 PARTITION OF p DEFAULT',
 	 'Table app.p1 belongs to'),
 	('RESET ROLE; CREATE TABLE base (length integer); ALTER TABLE tracks INHERIT base', 'inherits from app.base, which is not yours'),
@@ -82,10 +83,10 @@ SELECT matches(only_online('blocker', setup), expected || '.* Or pass online => 
 	 'Policy p on app.albums would not be valid once')
 ) AS cases (setup, expected);
 
-SELECT CASE WHEN current_setting('server_version_num')::integer >= 180000 THEN skip('18 needs no stand-in, and keeps NOT NULL in an heir')
+SELECT CASE WHEN current_setting('server_version_num')::integer >= 180000 THEN skip('18 has NOT VALID keys on partitioned tables, and keeps NOT NULL in an heir')
 			ELSE matches(only_online('blocker', setup), expected, 'blocks before 18: ' || setup) END FROM (VALUES
-	('CREATE TABLE p (album integer REFERENCES albums DEFERRABLE) PARTITION BY LIST (album); CREATE SCHEMA other; '
-	 'CREATE TABLE other.p1 PARTITION OF p DEFAULT', 'SET CONSTRAINTS would miss it'),
+	('CREATE TABLE p (album integer REFERENCES albums) PARTITION BY LIST (album); RESET ROLE; ALTER ROLE regress_owner BYPASSRLS',
+	 'needs a caller or an owner of app.p that lacks BYPASSRLS'),
 	('CREATE TABLE heir () INHERITS (albums); ALTER TABLE heir ALTER id DROP NOT NULL', 'app.heir .*column id lacks the NOT NULL of app.albums')
 ) AS cases (setup, expected);
 
@@ -113,6 +114,10 @@ SELECT matches(only_online('risk', setup), expected, 'a risk: ' || setup) FROM (
 	 'Column app.albums.g is computed again .* function app.f\(text\)'),
 	('CREATE FUNCTION f() RETURNS SETOF tracks LANGUAGE plpgsql AS ''BEGIN RETURN QUERY SELECT id, plays FROM albums; END''',
 	 'Function app.f\(\) fills rows of app.tracks with RETURN QUERY'),
+	('CREATE MATERIALIZED VIEW m AS SELECT title FROM albums; '
+	 'CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS ''BEGIN refresh materialized view m; END''', 'Function app.f\(\) refreshes app.m in a trigger'),
+	('CREATE TABLE t (); ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE MATERIALIZED VIEW m AS SELECT title FROM albums, t',
+	 'app.m is refreshed, and the policies of app.t decide'),
 	(:'audit', 'Column app.audit.source may hold the OID'),
 	('CREATE TABLE audit (sources regclass[]); INSERT INTO audit VALUES (''{audit,tracks}'')', 'Column app.audit.sources may hold the OID'),
 	('RESET ROLE; CREATE TABLE audit (source regclass)', 'Column app.audit.source may hold the OID')

@@ -1,19 +1,41 @@
 -- A widening's copy belongs to its table's owner, and PostgreSQL does not pass it on with the table.  So when the table
 -- gets another owner, the copy is dropped and the logging ends.  The rest goes to the new owner, whose call removes it.
+-- A parked table and a routine's moved body are still in use, so then the change is refused.
 --
--- This runs for every ALTER TABLE, with its caller's rights.  So it calls no helper, and stays out of the way of a role
+-- This runs for every such ALTER, with its caller's rights.  So it calls no helper, and stays out of the way of a role
 -- to which the catalogs are closed.
 CREATE FUNCTION snowflake_internal_drop_stale_copy() RETURNS event_trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET lock_timeout = '200ms'
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
 	altered CONSTANT oid[] := ARRAY(SELECT objid FROM pg_event_trigger_ddl_commands());
+	held text;
 	work record;
 BEGIN
 	IF NOT (has_table_privilege('pg_class', 'SELECT') AND has_table_privilege('pg_trigger', 'SELECT')
-			AND has_table_privilege('pg_proc', 'SELECT') AND has_table_privilege('pg_namespace', 'SELECT'))
+			AND has_table_privilege('pg_proc', 'SELECT') AND has_table_privilege('pg_namespace', 'SELECT')
+			AND has_table_privilege('pg_depend', 'SELECT'))
 	THEN
 		RETURN;
+	END IF;
+
+	SELECT pg_describe_object(catalog, id, 0) INTO held FROM (
+		SELECT c.tableoid, c.oid, old.relnamespace FROM pg_class c
+			 JOIN pg_class old ON old.relname = c.relname AND old.relowner <> c.relowner
+		WHERE c.oid = ANY (altered) AND c.relkind IN ('r', 'p') AND EXISTS (
+			SELECT FROM pg_proc JOIN pg_depend ON (classid, objid, refobjid) = (pg_proc.tableoid, oid, c.relnamespace)
+			WHERE (proname, pronamespace) = ((old.relnamespace::regnamespace || '_stale')::name, old.relnamespace))
+		UNION ALL
+		SELECT p.tableoid, p.oid, moved.pronamespace FROM pg_proc p
+			 JOIN pg_depend ON (classid, objid, refclassid) = (p.tableoid, p.oid, p.tableoid)
+			 JOIN pg_proc moved ON moved.oid = refobjid AND moved.proowner <> p.proowner
+		WHERE p.oid = ANY (altered)) AS changed (catalog, id, home)
+	WHERE home::regnamespace::text ~ '^snowflake_widen_[0-9a-f]{12}$' LIMIT 1;
+	IF FOUND THEN
+		RAISE 'cannot change the owner of % while its widening is unfinished', held USING
+			ERRCODE = 'object_in_use',
+			DETAIL = 'The old owner would keep its old rows, or its body.',
+			HINT = 'Try again when the widening has ended, or after snowflake_widen_abort().';
 	ELSIF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = ANY (altered) AND starts_with(tgname, 'snowflake_widen_'))
 	THEN
 		RETURN;
@@ -42,7 +64,8 @@ END $$;
 COMMENT ON FUNCTION snowflake_internal_drop_stale_copy() IS
 	'internal: keep a widening''s copy from its table''s former owner';
 
-CREATE EVENT TRIGGER snowflake_internal_drop_stale_copy ON ddl_command_end WHEN TAG IN ('ALTER TABLE')
+CREATE EVENT TRIGGER snowflake_internal_drop_stale_copy ON ddl_command_end
+WHEN TAG IN ('ALTER TABLE', 'ALTER FUNCTION', 'ALTER PROCEDURE', 'ALTER ROUTINE')
 EXECUTE FUNCTION snowflake_internal_drop_stale_copy();
 COMMENT ON EVENT TRIGGER snowflake_internal_drop_stale_copy IS
 	'internal: keep a widening''s copy from its table''s former owner';

@@ -34,21 +34,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION belongings IS 'a table, and what is part of it: indexes, constraints, defaults and the like';
 
--- PostgreSQL checks a new foreign key with a query, to which the caller's policies apply.  That is, unless the caller
--- could not read one of the tables in full anyway.
-CREATE FUNCTION is_checked_under_policies(key oid) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN EXISTS (
-		SELECT FROM pg_constraint k JOIN pg_class target ON target.oid = confrelid
-		WHERE (k.oid, contype) = (key, 'f') AND row_security_active(conrelid)
-		  AND has_table_privilege(conrelid, 'SELECT') AND has_table_privilege(confrelid, 'SELECT')
-		  AND (NOT relrowsecurity OR pg_has_role(relowner, 'USAGE')));
-END $$;
-COMMENT ON FUNCTION is_checked_under_policies IS 'whether a foreign key''s table would hide rows from its validation';
-
 -- A serial column's sequence is handed on, and a constraint trigger's constraint comes back with the trigger.
--- Policies make way for the foreign keys that they would hide rows from, as online/keys.sql says.
+-- Policies make way where a foreign key is added as valid, as online/keys.sql says.
 CREATE FUNCTION table_dependents(members regclass[], passes_kept boolean) RETURNS SETOF dependent
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -67,8 +54,9 @@ BEGIN
 					THEN NOT snowflake_private.is_work_name((SELECT tgname FROM pg_trigger WHERE oid = objid))
 				ELSE true END
 		UNION
-		SELECT p.tableoid, p.oid FROM belonging JOIN pg_policy p ON p.polrelid = (b).relation
-		WHERE (b).catalog = 'pg_constraint'::regclass AND snowflake_private.is_checked_under_policies((b).id))
+		SELECT p.tableoid, p.oid
+		FROM belonging JOIN pg_constraint k ON (k.tableoid, k.oid, contype) = ((b).catalog, (b).id, 'f'),
+			 unnest(snowflake_private.hidden_tables(k.oid)) AS hidden JOIN pg_policy p ON p.polrelid = hidden)
 	SELECT * FROM snowflake_private.with_dependents(
 		ARRAY(SELECT d FROM direct, snowflake_private.dependent_at(classid::regclass, objid) d), passes_kept);
 END $$;

@@ -42,10 +42,14 @@ BEGIN
 		SELECT home, id, c.oid::regclass, c.oid = id, 0, c.relkind IN ('v', 'm')
 		FROM pg_class c WHERE c.oid = coalesce((SELECT i.indrelid FROM pg_index i WHERE i.indexrelid = id), id);
 	WHEN 'pg_proc'::regclass THEN
-		-- Beside named parameters, PostgreSQL prints one that has no name as "", which it cannot read back.
+		-- Beside named parameters, PostgreSQL prints one that has no name as "", which it cannot read back.  Nor
+		-- can it create a routine whose standard body calls itself.
 		RETURN QUERY
 		SELECT home, id, NULL::regclass, false, 0, p.prokind IN ('f', 'p')
 			   AND ('' = ANY (p.proargnames) AND pg_get_function_sqlbody(id) LIKE '%""%') IS NOT TRUE
+			   AND NOT EXISTS (
+					SELECT FROM pg_depend WHERE (classid, objid, refclassid, refobjid) = (home, id, home, id)
+					   AND snowflake_private.is_dropped((home, id, NULL, false, 0, true)::snowflake_private.dependent))
 		FROM pg_proc p WHERE p.oid = id;
 	ELSE
 		RETURN NEXT (home, id, NULL::regclass, false, 0, false);

@@ -55,27 +55,3 @@ BEGIN
 	RETURN ARRAY(SELECT column_name FROM unnest(holders) WHERE relation = tbl ORDER BY 1);
 END $$;
 COMMENT ON FUNCTION widened_columns IS 'those of these columns that are one table''s';
-
--- A foreign key to a partitioned table has further constraints, for that table's partitions, which are left out here.
-CREATE FUNCTION partition_keys(key oid) RETURNS SETOF oid
-LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN QUERY
-	WITH RECURSIVE below AS (
-		SELECT oid, conrelid, confrelid FROM pg_constraint WHERE oid = key
-		UNION ALL
-		SELECT k.oid, k.conrelid, k.confrelid FROM below b, LATERAL (
-			SELECT * FROM pg_constraint WHERE conparentid = b.oid AND confrelid = b.confrelid OFFSET 0) AS k)
-	SELECT b.oid FROM below b WHERE b.oid <> key AND (SELECT relkind = 'r' FROM pg_class WHERE oid = conrelid)
-	ORDER BY 1;
-END $$;
-COMMENT ON FUNCTION partition_keys IS 'the copies that a partitioned table''s foreign key has in the tables with rows';
-
-CREATE FUNCTION needs_stand_in(key oid) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN current_setting('server_version_num')::integer < 180000 AND EXISTS (
-		SELECT FROM pg_constraint k JOIN pg_partitioned_table ON partrelid = conrelid
-		WHERE (k.oid, contype) = (key, 'f'));
-END $$;
-COMMENT ON FUNCTION needs_stand_in IS 'whether a foreign key cannot be added NOT VALID, as its table is partitioned';

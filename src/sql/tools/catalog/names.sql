@@ -54,3 +54,11 @@ BEGIN
 			FROM unnest(items) AS item);
 END $$;
 COMMENT ON FUNCTION first_of IS 'a list of any length, as short as a message needs it';
+
+CREATE FUNCTION may_become(role oid) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN pg_has_role(role, CASE WHEN current_setting('server_version_num')::integer < 160000 THEN 'MEMBER'
+								  ELSE 'SET' END);
+END $$;
+COMMENT ON FUNCTION may_become IS 'whether the caller may SET ROLE to this one';

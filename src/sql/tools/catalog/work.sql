@@ -24,7 +24,7 @@ CREATE FUNCTION triggering_table(routine oid) RETURNS regclass
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (SELECT min(t.tgrelid) FROM pg_depend d JOIN pg_trigger t ON (t.tableoid, t.oid) = (d.classid, d.objid)
-			WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, routine) AND t.tgnargs < 2 AND t.tgparentid = 0);
+			WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, routine) AND t.tgnargs < 2);
 END $$;
 COMMENT ON FUNCTION triggering_table IS 'the table whose trigger calls a function of a work schema, or NULL';
 
@@ -34,7 +34,7 @@ BEGIN
 	RETURN QUERY
 	SELECT w.home, w.owner, snowflake_private.triggering_table(f.routine)
 	FROM snowflake_private.work_namespaces() w LEFT JOIN snowflake_private.work_functions(''::text) f USING (id)
-	WHERE id NOT IN (SELECT (snowflake_private.work_functions(unnest('{_pin,_stale}'::text[]))).id
+	WHERE id NOT IN (SELECT p.id FROM snowflake_private.parkings() p
 					 UNION ALL SELECT g.id FROM snowflake_private.gates() g);
 END $$;
 COMMENT ON FUNCTION work_schemas IS 'the schemas of copies and of guards, each with its table, if it still has one';
@@ -48,18 +48,6 @@ BEGIN
 	WHERE tgrelid = tbl AND tgnargs < 2 AND tgname = proname AND snowflake_private.is_work_name(tgname);
 END $$;
 COMMENT ON FUNCTION homes IS 'those of them that one table has';
-
-CREATE FUNCTION stand_ins() RETURNS TABLE (home name, owner regrole, relation regclass, key oid)
-LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-	RETURN QUERY
-	SELECT w.home, w.owner, snowflake_private.triggering_table(routine), (
-		SELECT min(oid) FROM pg_constraint
-		WHERE (conrelid, contype, conparentid) = (snowflake_private.work_relation(w.home, '_pins'::text), 'f', 0))
-	FROM snowflake_private.work_functions('_pin'::text) w;
-END $$;
-COMMENT ON FUNCTION stand_ins IS
-	'the foreign keys that partitioned tables are yet to get back, as online/keys.sql says';
 
 -- The schema that the objects came from is named in a default of the function, so that it survives a dump.
 CREATE FUNCTION parkings() RETURNS TABLE (id oid, home name, owner regrole, origin regnamespace)

@@ -4,8 +4,6 @@
 CREATE FUNCTION missing_rights(object dependent) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	become CONSTANT text :=
-		CASE WHEN current_setting('server_version_num')::integer < 160000 THEN 'MEMBER' ELSE 'SET' END;
 	is_superuser CONSTANT boolean := (SELECT rolsuper FROM pg_roles WHERE rolname = current_user);
 BEGIN
 	RETURN QUERY
@@ -15,7 +13,8 @@ BEGIN
 		SELECT stxowner, stxnamespace, 0 FROM pg_statistic_ext WHERE (tableoid, oid) = (object.catalog, object.id)
 		UNION ALL
 		SELECT proowner, pronamespace, 0 FROM pg_proc WHERE (tableoid, oid) = (object.catalog, object.id))
-	SELECT format('you cannot become its owner, %s', owner::regrole) FROM created WHERE NOT pg_has_role(owner, become)
+	SELECT format('you cannot become its owner, %s', owner::regrole) FROM created
+	WHERE NOT snowflake_private.may_become(owner)
 	UNION
 	SELECT format('its owner, %s, lacks CREATE on schema %s', owner::regrole, home::regnamespace)
 	FROM created
@@ -49,25 +48,39 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION missing_rights IS 'why the caller could not create this object';
 
-CREATE FUNCTION refresh_obstacles(view regclass) RETURNS SETOF text
+-- A view's tables are read with its owner's rights, and all functions are called with those of the materialized view's.
+CREATE FUNCTION refresh_findings(view regclass) RETURNS TABLE (cause text, detail text)
 LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	owner CONSTANT regrole := (SELECT relowner FROM pg_class WHERE oid = view);
 BEGIN
 	RETURN QUERY
 	WITH RECURSIVE source (relation, reader) AS (
-		SELECT used, c.relowner
-		FROM pg_class c, snowflake_private.relations_used('pg_class'::regclass, view::oid) AS used
-		WHERE c.oid = view AND c.relkind = 'm' AND c.relispopulated
+		SELECT snowflake_private.relations_used('pg_class'::regclass, view::oid), owner::oid
 		UNION
 		SELECT used, c.relowner
 		FROM source s JOIN pg_class c ON (c.oid, c.relkind) = (s.relation, 'v'),
 			 snowflake_private.relations_used('pg_class'::regclass, c.oid) AS used)
-	SELECT CASE WHEN c.relispopulated THEN format('%s may not read %s', reader::regrole, relation)
-				ELSE format('%s is not populated', relation) END
+	SELECT 'no_refresh', CASE WHEN c.relispopulated THEN format('%s may not read %s', reader::regrole, relation)
+							  ELSE format('%s is not populated', relation) END
 	FROM source JOIN pg_class c ON c.oid = relation
 	WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
-	  AND NOT (c.relispopulated AND has_any_column_privilege(reader, relation, 'SELECT'));
+	  AND NOT (c.relispopulated AND has_any_column_privilege(reader, relation, 'SELECT'))
+	UNION ALL
+	SELECT 'no_refresh', format('%s may not call %s', owner, refobjid::regprocedure)
+	FROM pg_rewrite r JOIN pg_depend ON (classid, objid, refclassid) = (r.tableoid, r.oid, 'pg_proc'::regclass)
+	WHERE ev_class = ANY (view::oid || ARRAY(
+			SELECT c.oid FROM source JOIN pg_class c ON (c.oid, c.relkind) = (relation, 'v')))
+	  AND rulename = '_RETURN' AND NOT has_function_privilege(owner, refobjid, 'EXECUTE')
+	UNION ALL
+	SELECT 'filtered_refresh', relation::text
+	FROM source JOIN pg_class c ON c.oid = relation JOIN pg_roles r ON r.oid = reader
+	WHERE relrowsecurity AND NOT (rolsuper OR rolbypassrls)
+	  AND (relforcerowsecurity OR NOT pg_has_role(reader, relowner, 'USAGE'))
+	UNION ALL
+	SELECT 'refreshed', NULL;
 END $$;
-COMMENT ON FUNCTION refresh_obstacles IS 'why a populated materialized view could not be filled again';
+COMMENT ON FUNCTION refresh_findings IS 'why a populated materialized view could not be filled again, or not alike';
 
 CREATE FUNCTION view_depths(dependents dependent[]) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -138,10 +151,8 @@ BEGIN
 			ARRAY(SELECT snowflake_private.relations_used(catalog, id)), held, depths) AS complaint
 		WHERE held <> '{}' AND complaint IS NOT NULL
 		UNION ALL
-		SELECT 'no_refresh', catalog, id, ARRAY[reason]
-		FROM restored, snowflake_private.refresh_obstacles(relation) AS reason WHERE is_view AND is_filled
-		UNION ALL
-		SELECT 'refreshed', catalog, id, NULL FROM restored WHERE is_view AND is_filled)
+		SELECT cause, catalog, id, ARRAY[detail]
+		FROM restored, snowflake_private.refresh_findings(relation) WHERE is_view AND is_filled)
 	SELECT cause, catalog, id, 0, details FROM finding;
 END $$;
 COMMENT ON FUNCTION dependent_findings IS 'why dependent objects could not be dropped, or created again as they are';

@@ -91,7 +91,7 @@ BEGIN
 		UNION ALL SELECT f FROM snowflake_private.column_findings(holders) f
 				  WHERE NOT (request.is_online AND f.cause IN ('partition_key', 'several_parents', 'own_not_null'))
 		UNION ALL SELECT f FROM snowflake_private.dependent_findings(change.dependents, held, request.path) f
-				  WHERE NOT (request.is_online AND f.cause = 'refreshed')
+				  WHERE NOT (request.is_online AND f.cause IN ('refreshed', 'filtered_refresh'))
 		UNION ALL SELECT snowflake_private.code_findings(
 					CASE WHEN converts THEN due || others ELSE holders END, converts)
 		UNION ALL SELECT snowflake_private.stale_findings(change.routines)

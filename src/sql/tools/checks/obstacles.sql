@@ -13,9 +13,7 @@ BEGIN
 	   OR NOT has_schema_privilege((SELECT relnamespace FROM pg_class WHERE oid = confrelid), 'USAGE')
 	UNION SELECT format('%s has forced row-level security, which hides rows from the check of foreign key %I',
 						c.oid::regclass, conname)
-	FROM key JOIN pg_class c ON c.oid = ANY (confrelid || ARRAY(
-		SELECT snowflake_private.table_tree(partrelid::regclass)::oid FROM pg_partitioned_table
-		WHERE partrelid = conrelid))
+	FROM key JOIN pg_class c ON c.oid = confrelid
 	WHERE c.oid <> tbl AND pg_has_role(c.relowner, 'USAGE') AND row_security_active(c.oid)
 	UNION SELECT format('foreign key %I links arrays, which have to be widened together', conname)
 	FROM key JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
@@ -24,11 +22,9 @@ BEGIN
 	UNION SELECT format('the triggers of foreign key %I are switched off', conname)
 	FROM key JOIN pg_trigger ON tgconstraint = ANY (key.oid || ARRAY(SELECT snowflake_private.partition_keys(key.oid)))
 	WHERE tgenabled <> 'O'
-	UNION SELECT format('no partition of %s has foreign key %I under that name and in that schema, so SET CONSTRAINTS '
-						'would miss it meanwhile', conrelid::regclass, conname)
-	FROM key WHERE condeferrable AND NOT condeferred AND snowflake_private.needs_stand_in(key.oid) AND EXISTS (
-		SELECT FROM snowflake_private.partition_keys(key.oid) AS id JOIN pg_constraint own ON own.oid = id
-		WHERE (own.conname, own.connamespace) <> (key.conname, key.connamespace));
+	UNION SELECT format('before PostgreSQL 18, foreign key %I needs a caller or an owner of %s that lacks BYPASSRLS, '
+						'and that may read all of %s', conname, conrelid::regclass, confrelid::regclass)
+	FROM key WHERE snowflake_private.must_be_valid(key.oid) AND snowflake_private.bound_role(key.oid) IS NULL;
 END $$;
 COMMENT ON FUNCTION key_obstacles IS 'why the foreign keys at a table could not be made again as they are';
 

@@ -1,6 +1,6 @@
 -- The findings that only an online widening has.
 
--- A reason that several members of a unit share is given for the first.
+-- A reason that several members of a unit share is given for the first.  No rewrite can alter a partition key.
 CREATE FUNCTION swap_findings(queue holder[], path name[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -17,7 +17,9 @@ BEGIN
 
 	RETURN QUERY
 	SELECT 'not_online', 'pg_class'::regclass, CASE WHEN bool_or(member = top) THEN top::oid ELSE min(member) END, 0,
-		   ARRAY[reason, snowflake_private.widening_call(holders, ', online => false'::text)]
+		   ARRAY[reason, (SELECT snowflake_private.widening_call(holders, ', online => false'::text)
+						  FROM unnest(holders) h
+						  HAVING NOT bool_or(snowflake_private.partitions_by(h.relation, h.column_number)))]
 	FROM snowflake_private.units(queue), unnest(members) AS member,
 		 snowflake_private.widened_columns(holders, member) AS widened, LATERAL (
 			SELECT snowflake_private.copy_obstacles(member)
@@ -38,8 +40,7 @@ BEGIN
 	SELECT * FROM snowflake_private.owner_findings(ARRAY(
 		SELECT relation FROM unnest(objects) WHERE catalog <> ALL ('{pg_policy,pg_rewrite,pg_trigger}'::regclass[])
 		UNION
-		SELECT conrelid::regclass FROM unnest(objects), snowflake_private.partition_keys(id) AS key
-			 JOIN pg_constraint ON oid = key
+		SELECT unnest(snowflake_private.referencing_tables(id)) FROM unnest(objects)
 		WHERE catalog = 'pg_constraint'::regclass));
 END $$;
 COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' units, and what else to say of that';
@@ -47,7 +48,8 @@ COMMENT ON FUNCTION swap_findings IS 'the blockers of swapping these columns'' u
 CREATE FUNCTION is_blocked(holders holder[], path name[]) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 BEGIN
-	PERFORM FROM snowflake_private.swap_findings(holders, path) WHERE cause NOT IN ('long_swap', 'refreshed');
+	PERFORM FROM snowflake_private.swap_findings(holders, path)
+	WHERE cause NOT IN ('long_swap', 'refreshed', 'filtered_refresh');
 	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN FOUND;
@@ -115,6 +117,13 @@ BEGIN
 	WHERE language = 'plpgsql' AND c.oid IN (SELECT relation FROM unnest(holders)) AND EXISTS (
 		SELECT FROM regexp_matches(code, $re$\mRETURN\s+QUERY\s+(?:SELECT\s+[*]\s+FROM\s+(?:\w+[.])?(\w+))?$re$, 'gi') m
 		WHERE lower(m[1]) IS DISTINCT FROM c.relname)
+	UNION ALL
+	SELECT 'trigger_refreshes', p.tableoid::regclass, p.oid, 0, ARRAY[d.relation::text]
+	FROM snowflake_private.user_routines() r JOIN pg_proc p ON (p.oid, p.prorettype) = (r.id, 'trigger'::regtype),
+		 snowflake_private.table_dependents(ARRAY(SELECT DISTINCT relation FROM unnest(holders)),
+											CASE WHEN code ~* $re$\mREFRESH\s+MATERIALIZED$re$ THEN true END) d
+		 JOIN pg_class c ON (c.oid, c.relkind) = (d.id, 'm')
+	WHERE strpos(lower(code), lower(c.relname)) > 0
 	UNION ALL
 	SELECT 'new_sequence', 'pg_class'::regclass, sequence::oid, 0, NULL
 	FROM unnest(holders), snowflake_private.owned_sequences(relation) WHERE is_identity

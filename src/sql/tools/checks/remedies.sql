@@ -67,7 +67,11 @@ BEGIN
 			'COMMENT ON PUBLICATION %1$I IS %7$L; END', pubname,
 			(SELECT ' FOR TABLE ' || string_agg('ONLY ' || root, ', ' ORDER BY root::text COLLATE "C")
 			 FROM (SELECT DISTINCT coalesce(pg_partition_root(relid), relid::regclass)
-				   FROM pg_get_publication_tables(pubname::text)) AS listed (root)),
+				   FROM (SELECT relid FROM pg_get_publication_tables(pubname::text)
+						 UNION SELECT partrelid FROM pg_partitioned_table) AS published JOIN pg_class c ON c.oid = relid
+				   WHERE relpersistence = 'p'
+					 AND relnamespace NOT IN (SELECT id FROM snowflake_private.work_namespaces())
+				  ) AS listed (root)),
 			concat_ws(', ', CASE WHEN pubinsert THEN 'insert' END, CASE WHEN pubupdate THEN 'update' END,
 					  CASE WHEN pubdelete THEN 'delete' END, CASE WHEN pubtruncate THEN 'truncate' END),
 			pubviaroot::text, CASE WHEN to_jsonb(p) @> '{"pubgencols": "s"}'

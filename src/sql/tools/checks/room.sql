@@ -89,9 +89,9 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION lock_findings IS 'whether the server has room for the locks of a conversion';
 
--- A swap drops each foreign key with its four triggers, and locks the table at its other end.  Partitions multiply a
--- key at both ends.  There is no room to spare, since the application goes on.  PostgreSQL takes about a millisecond to
--- drop such an object and to create it again.
+-- A swap drops each foreign key with its four triggers, and locks the table at its other end.  Each partition at either
+-- end has a share in the key.  There is no room to spare, since the application goes on.  PostgreSQL takes about a
+-- millisecond to drop such an object and to create it again.
 CREATE FUNCTION swap_size_findings(top regclass, objects dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -100,7 +100,6 @@ BEGIN
 	RETURN QUERY
 	WITH cost (times, locks) AS (
 		SELECT CASE WHEN k.oid IS NULL THEN (is_relation AND relation <> top OR relation IS NULL)::integer
-					WHEN snowflake_private.needs_stand_in(id) THEN referencing * referenced
 					ELSE referencing + referenced - 1 END,
 			   CASE WHEN c.relkind IN ('r', 'p') THEN 10 ELSE 7 END
 		FROM unnest(objects) LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (catalog, id)

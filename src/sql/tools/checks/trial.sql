@@ -128,8 +128,13 @@ BEGIN
 			FROM pg_trigger WHERE oid = object.id AND tgqual IS NOT NULL)
 		WHEN 'pg_proc'::regclass THEN snowflake_private.body_as_query(object.id)
 		WHEN 'pg_class'::regclass THEN coalesce(rtrim(pg_get_viewdef(object.id), ';'), (
+			-- An operator class that was named takes only its own type, as do these arrays.
 			SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(indexprs, indrelid),
-														 pg_get_expr(indpred, indrelid)), object.relation)
+				pg_get_expr(indpred, indrelid), (
+				SELECT string_agg(format('ARRAY[%s] = ARRAY[NULL::%s]',
+										 pg_get_indexdef(indexrelid, place::integer, true), opcintype::regtype), ', ')
+				FROM unnest(indclass::oid[]) WITH ORDINALITY AS used (class, place) JOIN pg_opclass o ON o.oid = class
+				WHERE NOT opcdefault AND opcintype = ANY ('{int2,int4}'::regtype[]))), object.relation)
 			FROM pg_index JOIN pg_class c ON (c.oid, c.relkind) = (indrelid, 'm') WHERE indexrelid = object.id))
 	END;
 END $$;

@@ -60,13 +60,11 @@ BEGIN
 			 coalesce(pg_describe_object(catalog, id, 0), 'an object that was dropped just now') AS label, LATERAL (
 			SELECT string_agg(description, ' ' ORDER BY objsubid) FROM pg_description
 			WHERE (objoid, classoid) = (id, catalog)) AS remarks (comments)
-		-- PostgreSQL makes and names the first of these by itself.  The last come back only after the swap.
+		-- PostgreSQL makes and names the first of these by itself.  A materialized view comes back after the swap.
 		WHERE (fields ->> 'relnamespace' = 'pg_toast'::regnamespace::oid::text OR fields ->> 'typelem' <> '0'
 			   OR fields ->> 'conparentid' <> '0' OR label ~ 'snowflake_widen_[0-9a-f]{12}'
 			   OR fields @> '{"tgisinternal": true, "tgenabled": "O"}' AND fields ->> 'tgconstraint' <> '0'
 			   OR EXISTS (SELECT FROM pg_class WHERE (oid, relkind) = ((fields ->> 'ev_class')::oid, 'm'))
-			   OR fields ->> 'contype' = 'f' AND EXISTS (
-					SELECT FROM pg_class WHERE oid = (fields ->> 'conrelid')::oid AND (relkind = 'p' OR relispartition))
 			  ) IS NOT TRUE;
 	END LOOP;
 

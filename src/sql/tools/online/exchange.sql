@@ -91,7 +91,7 @@ COMMENT ON FUNCTION linking IS 'the statements that give the new tables their ot
 
 -- Foreign keys come back in their old order, which is that of their triggers.  A key's sequence is widened when all its
 -- tables are.  A copy has its table's owner from the start.
-CREATE FUNCTION exchange(unit unit, own dependent[], parkings jsonb, path name[]) RETURNS text[]
+CREATE FUNCTION exchange(unit unit, own dependent[], parkings jsonb) RETURNS text[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (
@@ -114,7 +114,7 @@ BEGIN
 					ARRAY(SELECT h FROM unnest(unit.holders) h WHERE NOT is_key)))))
 			|| ARRAY(SELECT snowflake_private.definition(object) FROM part
 					 WHERE catalog <> ALL ('{pg_class,pg_constraint}'::regclass[]))
-			|| ARRAY(SELECT snowflake_private.key_creation(object, path) FROM part WHERE is_key)
+			|| snowflake_private.key_creations(ARRAY(SELECT object FROM part WHERE is_key))
 			|| ARRAY(SELECT statement FROM part, snowflake_private.attributes(object) AS statement
 					 WHERE NOT is_key
 					   AND NOT (id = ANY (unit.members) AND statement = snowflake_private.keep_owner(relation))));

@@ -16,7 +16,6 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION raise_failure IS 'end a run whose copy was given up';
 
--- A stand-in's foreign key locks the table that it references.
 CREATE FUNCTION remove_work(INOUT run run, home name, relation regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -24,8 +23,7 @@ BEGIN
 	IF run.awaited = '{}' THEN
 		run := snowflake_private.lock_for_step(run, ARRAY(
 			SELECT (tgrelid, 'ACCESS EXCLUSIVE')::snowflake_private.lock FROM pg_trigger
-			WHERE tgname = home OR tgconstrrelid = snowflake_private.work_relation(home, '_pins'::text)
-			ORDER BY tgrelid));
+			WHERE tgname = home ORDER BY tgrelid));
 		PERFORM snowflake_private.perform(run, CASE WHEN relation IS NULL
 			THEN ARRAY[format('DROP SCHEMA %s CASCADE;', home)]
 			ELSE ARRAY(SELECT snowflake_private.work_removal(relation)) END)

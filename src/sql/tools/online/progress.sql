@@ -54,8 +54,6 @@ BEGIN
 	UNION
 	SELECT k.relation, 'validating', 0 FROM snowflake_private.unvalidated_keys() k
 	UNION
-	SELECT s.relation, 'validating', 0 FROM snowflake_private.stand_ins() s
-	UNION
 	SELECT view, 'refreshing', 0 FROM snowflake_private.stale_views() AS view
 	ORDER BY 1, 2;
 END $$;

@@ -4,13 +4,22 @@
 -- moves to a function in a work schema.  The routine calls that, and first locks an empty table there, NAME_gate.  The
 -- swap locks it too, so a call waits before it reads the body.  Afterwards the routine gets its body back.
 
+CREATE FUNCTION output_count(routine oid) RETURNS bigint
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT count(*) FROM pg_proc, unnest(proargmodes) AS mode WHERE oid = routine AND mode IN ('o', 'b', 't'));
+END $$;
+COMMENT ON FUNCTION output_count IS 'how many of a routine''s parameters make up its result';
+
 -- The planner can still inline both, and then drops the condition.  Only the routine can reach the closed schema.
 CREATE FUNCTION gate_creation(routine oid) RETURNS text
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	stored CONSTANT pg_proc := (SELECT p FROM pg_proc p WHERE oid = routine);
 	home CONSTANT name := snowflake_private.new_home();
-	has_outputs CONSTANT boolean := stored.proargmodes && '{o,b,t}'::"char"[] IS TRUE;
+	has_columns CONSTANT boolean := stored.proretset AND (
+		SELECT typtype IN ('b', 'e') OR snowflake_private.output_count(routine) > 1 FROM pg_type
+		WHERE oid = stored.prorettype);
 	moved CONSTANT text := format('%s.%I(%s)', home, stored.proname, pg_get_function_identity_arguments(routine));
 	call CONSTANT text := format('%s.%I(%s)', home, stored.proname, (
 		SELECT string_agg(CASE WHEN n = stored.pronargs AND stored.provariadic <> 0 THEN 'VARIADIC $' ELSE '$' END || n,
@@ -23,25 +32,23 @@ BEGIN
 		CREATE TABLE %1$s.%1$s_gate () USING heap;
 		ALTER TABLE %1$s.%1$s_gate OWNER TO %2$s;
 		GRANT SELECT ON %1$s.%1$s_gate TO PUBLIC;
-		CREATE FUNCTION %4$s%5$s %6$s PARALLEL %7$s COST %8$s%9$s %10$s;
+		CREATE FUNCTION %4$s RETURNS %5$s %6$s PARALLEL %7$s COST %8$s%9$s %10$s;
 		ALTER FUNCTION %4$s OWNER TO %2$s;
 		GRANT EXECUTE ON FUNCTION %4$s TO PUBLIC;
 		%11$s$sql$,
 		home, stored.proowner::regrole, snowflake_private.closing('SCHEMA ' || home, stored.proowner::regrole),
-		moved, ' RETURNS ' || coalesce(pg_get_function_result(routine), CASE WHEN NOT has_outputs THEN 'void' END),
+		moved, coalesce(pg_get_function_result(routine), 'void'),
 		CASE stored.provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' END,
 		CASE stored.proparallel WHEN 's' THEN 'SAFE' WHEN 'r' THEN 'RESTRICTED' ELSE 'UNSAFE' END,
 		stored.procost, ' ROWS ' || nullif(stored.prorows, 0),
 		snowflake_private.as_written(pg_get_function_sqlbody(routine)),
 		snowflake_private.with_body(routine, format(
 			'BEGIN ATOMIC SELECT %s%s WHERE true OR EXISTS (TABLE %3$s.%3$s_gate); END',
-			CASE WHEN stored.prokind = 'p' AND has_outputs
-					  OR stored.proretset AND (has_outputs OR stored.prorettype <> 'record'::regtype)
-				 THEN '* FROM ' END,
-			call, home)));
+			CASE WHEN has_columns THEN '* FROM ' END, call, home)));
 END $$;
 COMMENT ON FUNCTION gate_creation IS 'the statements that move a routine''s body behind a gate';
 
+-- A record of no fixed type, or a procedure's results, would not come out the same through a second call.
 CREATE FUNCTION gate_creations(members regclass[]) RETURNS text[]
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -49,6 +56,7 @@ BEGIN
 		SELECT snowflake_private.gate_creation(d.id)
 		FROM snowflake_private.table_dependents(members, false) d JOIN pg_proc p ON (p.tableoid, p.oid) = (catalog, id)
 		WHERE is_restorable AND NOT snowflake_private.is_dropped(d) AND pg_has_role(proowner, 'USAGE')
+		  AND (prorettype <> 'record'::regtype OR prokind = 'f' AND snowflake_private.output_count(id) > 1)
 		  AND pronamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w));
 END $$;
 COMMENT ON FUNCTION gate_creations IS 'the same for all routines whose bodies the swap of these tables would replace';
@@ -57,11 +65,17 @@ COMMENT ON FUNCTION gate_creations IS 'the same for all routines whose bodies th
 CREATE FUNCTION gate_step(INOUT run run, homes name[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	restorations CONSTANT text[] := ARRAY(
-		SELECT snowflake_private.with_body(routine, snowflake_private.as_written(pg_get_function_sqlbody(moved)))
-		FROM snowflake_private.gates() WHERE home = ANY (homes) AND routine IS NOT NULL);
+	restorations text[];
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
+	-- A body is printed with the name of its function, which may have been changed.
+	PERFORM snowflake_private.perform(run, ARRAY(
+		SELECT format('ALTER FUNCTION %s RENAME TO %I;', moved::regprocedure, p.proname)
+		FROM snowflake_private.gates() JOIN pg_proc p ON p.oid = routine JOIN pg_proc m ON m.oid = moved
+		WHERE home = ANY (homes) AND m.proname <> p.proname));
+	restorations := ARRAY(
+		SELECT snowflake_private.with_body(routine, snowflake_private.as_written(pg_get_function_sqlbody(moved)))
+		FROM snowflake_private.gates() WHERE home = ANY (homes) AND routine IS NOT NULL);
 	PERFORM snowflake_private.perform(run, restorations);
 	run := snowflake_private.await_snapshots(run, CASE WHEN restorations = '{}' THEN coalesce(
 		(run.snapshots).horizon, pg_current_xact_id()::xid) ELSE pg_current_xact_id()::xid END);

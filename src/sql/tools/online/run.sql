@@ -2,9 +2,9 @@
 --
 -- A step looks at the database to see what comes next, so the same call goes on after any interruption, and two calls
 -- at once share the work.  The units are taken one at a time (unit.sql), and then planned for again, until none is
--- narrow.  What a swap leaves undone comes before all else, whichever call made it: materialized views, and the foreign
--- keys that have stand-ins.  In the end, leftovers are removed, the other foreign keys validated, and the keys'
--- sequences widened.  An adoption then converts the keys (convert.sql).
+-- narrow.  What a swap leaves undone comes before all else, whichever call made it: materialized views, and the bodies
+-- of routines.  In the end, leftovers are removed, foreign keys validated, and the keys' sequences widened.  An
+-- adoption then converts the keys (convert.sql).
 
 CREATE FUNCTION plan_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
@@ -68,11 +68,10 @@ DECLARE
 	view CONSTANT regclass := (
 		SELECT stale FROM snowflake_private.stale_views() AS stale WHERE snowflake_private.may_alter(stale) LIMIT 1);
 	gates CONSTANT name[] := ARRAY(
-		SELECT home FROM snowflake_private.gates() WHERE pg_has_role(owner, 'USAGE') AND (run.unit).members IS NULL);
-	stand_in record;
+		SELECT home FROM snowflake_private.gates() LEFT JOIN pg_proc p ON p.oid = routine
+		WHERE (run.unit).members IS NULL AND pg_has_role(owner, 'USAGE')
+		  AND pg_has_role(proowner, 'USAGE') IS NOT FALSE);
 BEGIN
-	SELECT * INTO stand_in FROM snowflake_private.stand_ins()
-	WHERE coalesce(snowflake_private.may_alter(relation), pg_has_role(owner, 'USAGE')) ORDER BY key LIMIT 1;
 	PERFORM snowflake_private.set_lease(ARRAY[run.guard], interval '1ms');
 	run.guard := NULL;
 
@@ -84,18 +83,14 @@ BEGIN
 			SELECT format('ANALYZE %s;', oid::regclass) FROM pg_class
 			WHERE oid = ANY (run.unanalyzed) AND NOT relispartition));
 		run.unanalyzed := NULL;
-	ELSIF view IS NOT NULL THEN
-		run := snowflake_private.view_step(run, view);
-	ELSIF stand_in.relation IS NOT NULL AND stand_in.key IS NOT NULL THEN
-		run := snowflake_private.stand_in_step(run, stand_in.home, stand_in.relation, stand_in.key);
-	ELSIF stand_in.home IS NOT NULL THEN
-		run := snowflake_private.remove_work(run, stand_in.home, NULL::regclass);
-	ELSIF gates <> '{}' THEN
-		run := snowflake_private.gate_step(run, gates);
 	ELSIF cardinality(run.spent) > 0 AND snowflake_private.running_dumps() = '{}' THEN
 		PERFORM snowflake_private.perform(
 			run, ARRAY[format('DROP SCHEMA IF EXISTS %s CASCADE;', array_to_string(run.spent[:20], ', '))]);
 		run.spent := run.spent[21:];
+	ELSIF view IS NOT NULL THEN
+		run := snowflake_private.view_step(run, view);
+	ELSIF gates <> '{}' THEN
+		run := snowflake_private.gate_step(run, gates);
 	ELSIF run.has_unparked IS NOT TRUE THEN
 		run := snowflake_private.unpark_step(run);
 	ELSIF cardinality(run.queue) > 0 THEN
@@ -199,7 +194,7 @@ BEGIN
 	WHILE run.is_done IS NOT TRUE LOOP
 		COMMIT;
 		SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-		PERFORM snowflake_private.show_status(run.tally);
+		PERFORM snowflake_private.show_status((run.tally).figures);
 		run := snowflake_private.count_progress(snowflake_private.step(run));
 	END LOOP;
 	COMMIT;		-- so that a procedure which goes on has its own isolation level again

@@ -74,10 +74,10 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION count_progress IS 'work the figures out after a step, and tell the caller every ten seconds';
 
-CREATE FUNCTION show_status(tally tally) RETURNS void
+CREATE FUNCTION show_status(figures bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	PERFORM pg_try_advisory_xact_lock_shared(unnest(tally.figures));
+	PERFORM pg_try_advisory_xact_lock_shared(unnest(figures));
 END $$;
 COMMENT ON FUNCTION show_status IS 'tell other connections those figures until the transaction ends';
 
@@ -98,7 +98,7 @@ BEGIN
 			  AND classid::bigint >> 19 = x'7360'::bigint >> 3
 			  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 			GROUP BY l.pid HAVING count(DISTINCT classid::bigint >> 16) >= 6)
-		SELECT process, told INTO pid, figures FROM call WHERE cardinality(told) = 6 + told[6]
+		SELECT process, told INTO pid, figures FROM call WHERE cardinality(told) >= 6 + told[6]
 		ORDER BY pg_blocking_pids(process) && ARRAY(SELECT other.process FROM call other), process LIMIT 1;
 		EXIT WHEN FOUND;
 

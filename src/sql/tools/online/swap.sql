@@ -17,7 +17,7 @@ COMMENT ON FUNCTION swap_version IS 'a text that changes when the statements of 
 
 -- The copies are locked too, which ends their autovacuum.  So is a parent that stays, since a query of it would pass
 -- over a child that is dropped while it waits.
-CREATE FUNCTION plan_swap(unit unit, path name[], OUT plan swap_plan)
+CREATE FUNCTION plan_swap(unit unit, OUT plan swap_plan)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	own CONSTANT snowflake_private.dependent[] :=
@@ -35,7 +35,9 @@ DECLARE
 									ELSE snowflake_private.new_parkings(own || dependents) END;
 BEGIN
 	plan.objects := routines || (unit.members || parents || sequences)::oid[]
-					|| ARRAY(SELECT coalesce(relation::oid, id) FROM unnest(dependents));
+					|| ARRAY(SELECT coalesce(relation::oid, id) FROM unnest(dependents)
+							 UNION SELECT unnest(snowflake_private.hidden_tables(id)) FROM unnest(own)
+								   WHERE catalog = 'pg_constraint'::regclass);
 	plan.version := snowflake_private.swap_version(unit.members, plan.objects);
 	plan.dropped := ARRAY(SELECT id FROM unnest(own || dependents) WHERE is_relation OR relation IS NULL);
 	plan.copies := ARRAY(SELECT snowflake_private.work_relation(unnest(unit.homes), ''::text));
@@ -52,7 +54,7 @@ BEGIN
 		SELECT statement FROM snowflake_private.statement_lines(
 			'{}'::snowflake_private.holder[], dependents, routines,
 			ARRAY(SELECT (NULL, NULL, s, NULL, NULL)::snowflake_private.plan_line
-				  FROM unnest(snowflake_private.exchange(unit, own, parkings, path)) AS s), parkings));
+				  FROM unnest(snowflake_private.exchange(unit, own, parkings)) AS s), parkings));
 END $$;
 COMMENT ON FUNCTION plan_swap IS 'what a unit''s swap has to lock and run';
 
@@ -113,7 +115,7 @@ BEGIN
 	BEGIN
 		is_sound := NOT snowflake_private.is_blocked(unit.holders, (run.request).path);
 		IF is_sound THEN
-			plan := snowflake_private.plan_swap(unit, (run.request).path);
+			plan := snowflake_private.plan_swap(unit);
 			SELECT bool_and(snowflake_private.definition_is_unchanged(member, home)) INTO is_sound
 			FROM unnest(unit.members, unit.homes) AS m (member, home);
 		END IF;

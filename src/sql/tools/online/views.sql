@@ -13,8 +13,9 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION new_parkings IS 'names for the schemas to park these objects in, by the names of their own';
 
--- A parked table's rows are stale, so the function fails whatever uses them.  It lets ANALYZE pass, which is known by
--- its lock, and dumps and their restores, which are known by a setting that they make.
+-- A parked table's rows are stale, so the function fails whatever uses them.  Locks tell what that is.  Maintenance may
+-- pass, and so may a dump, which turns row security off.  A refresh passes only in a restore, which is known by its
+-- setting, and by the table's new OID.
 CREATE FUNCTION parking_creation(tbl regclass, parkings jsonb) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -22,12 +23,18 @@ BEGIN
 	SELECT format($sql$%3$s
 		CREATE FUNCTION %1$s.%1$s_stale(origin pg_catalog.regnamespace DEFAULT %2$L) RETURNS boolean
 		LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $body$
+		DECLARE
+			is_refresh boolean;
+			is_maintenance boolean;
 		BEGIN
-			IF current_setting('check_function_bodies')::boolean AND current_setting('application_name') <> 'pg_dump'
-				AND NOT EXISTS (
-					SELECT FROM pg_locks JOIN pg_class c ON c.oid = relation
-					WHERE pid = pg_backend_pid() AND mode = 'ShareUpdateExclusiveLock'
-					  AND relnamespace = '%1$s'::regnamespace)
+			SELECT bool_or(relkind = 'm' AND relnamespace <> '%1$s'::regnamespace AND mode ~ '^(Access)?Exclusive'),
+				   bool_or(relnamespace = '%1$s'::regnamespace)
+			INTO is_refresh, is_maintenance FROM pg_locks JOIN pg_class c ON c.oid = relation
+			WHERE pid = pg_backend_pid() AND mode !~ '^(AccessShare|Row)';
+			IF (CASE WHEN is_refresh
+				THEN current_setting('check_function_bodies')::boolean OR EXISTS (
+					SELECT FROM pg_class WHERE oid = %5$s AND relnamespace::regnamespace::text ~ '^snowflake_widen_')
+				ELSE is_maintenance IS NOT TRUE AND current_setting('row_security')::boolean END)
 			THEN
 				RAISE 'a table that this statement uses has just been widened' USING
 					ERRCODE = 'object_not_in_prerequisite_state',
@@ -39,7 +46,7 @@ BEGIN
 		%4$s
 		GRANT EXECUTE ON FUNCTION %1$s.%1$s_stale TO PUBLIC;$sql$,
 		value, key, snowflake_private.home_creation(tbl, value::name),
-		snowflake_private.handing_over(tbl, value::name, ARRAY['FUNCTION %1$s.%1$s_stale']))
+		snowflake_private.handing_over(tbl, value::name, ARRAY['FUNCTION %1$s.%1$s_stale']), tbl::oid)
 	FROM jsonb_each_text(parkings);
 END $$;
 COMMENT ON FUNCTION parking_creation IS 'the statements that make those schemas';
@@ -134,7 +141,7 @@ EXCEPTION
 		RAISE 'cannot build materialized view % again: %', view, SQLERRM USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = ltrim(detail || ' It keeps its old rows, and cannot be refreshed meanwhile.'),
-			HINT = 'Mend that, drop the view, or empty it with REFRESH ... WITH NO DATA. Then make the call again.';
+			HINT = 'Mend that, or drop the view and create it anew. Then make the call again.';
 END $$;
 COMMENT ON FUNCTION build_view IS 'run those, and name the view in any error';
 
@@ -158,24 +165,29 @@ BEGIN
 	END IF;
 	RAISE NOTICE 'widening %: refreshing', view;
 	PERFORM snowflake_private.build_view(run, view, unit.homes[1]);
-	LOOP
+	WHILE snowflake_private.fingerprint(view, ''::name) = fingerprint LOOP
+		run := snowflake_private.count_progress(snowflake_private.await_dumps(run));
 		BEGIN
+			PERFORM snowflake_private.show_status((run.tally).figures[7:]);
+			PERFORM pg_sleep_for(run.rest);
+			IF run.awaited <> '{}' THEN
+				RAISE SQLSTATE 'SF000';		-- takes those processes out of the status again
+			END IF;
 			run.wait.is_granted := NULL;
-			WHILE snowflake_private.running_dumps() <> '{}' LOOP
-				PERFORM pg_sleep_for(interval '100ms');
-			END LOOP;
 			PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
-			EXIT WHEN snowflake_private.fingerprint(view, ''::name) <> fingerprint;
-			plan := snowflake_private.plan_swap(unit, (run.request).path);
-			run.wait := snowflake_private.acquire_locks(run.wait, plan.locks, NULL::interval);
+			plan := snowflake_private.plan_swap(unit);
+			run := snowflake_private.lock_for_step(run, plan.locks);
 			IF NOT (run.wait).is_granted OR snowflake_private.fingerprint(view, ''::name) <> fingerprint THEN
 				RAISE lock_not_available;
 			END IF;
 			run := snowflake_private.swap(run, unit, plan);
 			PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s;', unit.homes[1])]);
 			RETURN;
-		EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-			run.wait := snowflake_private.give_way(run.wait);
+		EXCEPTION
+			WHEN SQLSTATE 'SF000' THEN
+				NULL;
+			WHEN lock_not_available OR deadlock_detected THEN
+				run.wait := snowflake_private.give_way(run.wait);
 		END;
 	END LOOP;
 	RAISE lock_not_available;		-- the view has been altered or dropped, so the step starts over

@@ -136,9 +136,7 @@ BEGIN
 	END IF;
 	PERFORM snowflake_private.run_statements(ARRAY(
 		SELECT snowflake_private.partition_access(parent, gap.child::regclass)
-		UNION ALL SELECT snowflake_private.partition_identity(parent, gap.child::regclass)
-		UNION ALL SELECT snowflake_private.key_catching_up(gap.child::regclass, key) FROM snowflake_private.stand_ins()
-				  WHERE relation IN (SELECT relid FROM pg_partition_ancestors(parent))), search_path);
+		UNION ALL SELECT snowflake_private.partition_identity(parent, gap.child::regclass)), search_path);
 	RETURN gap.child::regclass;
 END $$;
 COMMENT ON FUNCTION fill_gap IS 'make a missing partition and move its rows there, or warn that they cannot move';
