@@ -50,7 +50,6 @@ $node->sql(q{SELECT format('CREATE TABLE t%s (id serial PRIMARY KEY)', generate_
 my $caller = $node->session('quick');
 begin_query($caller, 'SET client_min_messages = warning; CALL snowflake_widen()');
 is($node->sql(<<'SQL', 'quick'), 30, 'a call is seen between its steps too, up to its last table');
-SET ROLE analyst;
 CREATE PROCEDURE pg_temp.follow(INOUT seen integer) LANGUAGE plpgsql AS $$
 DECLARE
 	done integer;
@@ -62,6 +61,7 @@ BEGIN
 		COMMIT;
 	END LOOP;
 END $$;
+SET ROLE analyst;
 CALL pg_temp.follow(NULL);
 SQL
 $caller->quit;
