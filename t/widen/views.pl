@@ -55,11 +55,13 @@ $ledger->sql('DROP VIEW peek; CALL snowflake_widen()');
 $ledger->check('a parked table in use');
 
 # Each of these has begun, and waits for the swap of what it reads.
-my %calls = (
-	'SELECT total()' => 3, 'SELECT sum(n) FROM above(1)' => 2, 'CALL add(0)' => q{}, 'SELECT sum(doubled(s)) FROM sums s' => 6,
-	'SELECT count(*) FROM shares' => 2, 'SELECT most()' => 12);
-for my $swap ('RENAME TO sums', 'RENAME TO shares')
+my %waiting = (
+	'RENAME TO sums' => { 'SELECT total()' => 3, 'SELECT sum(n) FROM above(1)' => 2, 'CALL add(0)' => q{}, 'SELECT sum(doubled(s)) FROM sums s' => 6 },
+	'RENAME TO shares' => { 'SELECT count(*) FROM shares' => 2, 'SELECT most()' => 12 });
+for my $swap (sort keys %waiting)
 {
+	my %calls = %{ $waiting{$swap} };
+
 	$ledger = ledger('extension', <<'SQL');
 CREATE MATERIALIZED VIEW shares AS SELECT id, 12 / n AS share FROM sums;
 CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums);
@@ -73,7 +75,7 @@ SQL
 	my $call = $ledger->call_until($swap);
 
 	begin_query($sessions{$_}, $_) for keys %calls;
-	$node->await_waiters($swap =~ /sums/ ? 4 : 2, 'Lock');
+	$node->await_waiters(scalar keys %calls, 'Lock');
 	is($ledger->resume($call), q{}, "$swap: the call runs");
 	is(answer($sessions{$_}), $calls{$_}, "$swap: and so does $_") for sort keys %calls;
 	$_->quit for values %sessions;
