@@ -92,6 +92,16 @@ $ledger->alter('ALTER FUNCTION above RENAME TO beyond');
 is($ledger->call('snowflake_widen()')->errors, q{}, 'but may get another name');
 $ledger->check('a function with a new name');
 
+$ledger = ledger('extension', 'CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums)');
+my $dump = $node->session($ledger->{database});
+answer($dump, q{SET application_name = 'pg_dump'; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT});
+my $patient = $ledger->call('snowflake_widen()');
+$ledger->await_phase('waiting');
+$ledger->await_steps(3);
+like(answer($dump, q{SELECT pg_get_function_sqlbody('total'::regproc); COMMIT}), qr/FROM sums/, 'a body stays where it is while a dump runs');
+is($patient->errors, q{}, 'and the call then goes on');
+$dump->quit;
+
 $ledger = ledger('extension', 'CREATE MATERIALIZED VIEW totals AS SELECT sum(id) FROM sums');
 my $reader = $node->session($ledger->{database});
 my $pid = answer($reader, 'BEGIN; SELECT pg_backend_pid() FROM totals');

@@ -91,7 +91,7 @@ sub dump_of
 	my ($dump, $errors) = run_command([ 'pg_dump', @options, $node->connstr($database) ]);
 
 	# One that starts just as a table is swapped fails.
-	return dump_of($node, $database, @options) if $errors =~ /"snowflake_widen_[\w.]+" does not exist/;
+	return dump_of($node, $database, @options) if $errors =~ /"snowflake_widen_[\w.]+" does not exist|could not open relation with OID/;
 	croak $errors if $errors =~ /error/;
 	return [ grep { !/^\\(?:un)?restrict/ } split /\n/, $dump ];
 }

@@ -154,8 +154,7 @@ BEGIN
 		run := snowflake_private.show_phase(run, 'replaying'::text, 0::double precision);
 		PERFORM snowflake_private.perform(run, ARRAY(
 			SELECT snowflake_private.mirror_creation(member, home, (run.request).path, insists)
-			FROM unnest(unit.members, unit.homes) AS m (member, home))
-			|| snowflake_private.gate_creations(unit.members));
+			FROM unnest(unit.members, unit.homes) AS m (member, home)));
 		PERFORM snowflake_private.renew_lease(unit.homes);
 		run.insists := insists;
 	ELSIF backlog.changes > 0 THEN

@@ -86,6 +86,7 @@ BEGIN
 	ELSIF cardinality(run.spent) > 0 AND snowflake_private.running_dumps() = '{}' THEN
 		PERFORM snowflake_private.perform(
 			run, ARRAY[format('DROP SCHEMA IF EXISTS %s CASCADE;', array_to_string(run.spent[:20], ', '))]);
+		PERFORM snowflake_private.yield_to_dumps();
 		run.spent := run.spent[21:];
 	ELSIF view IS NOT NULL THEN
 		run := snowflake_private.view_step(run, view);

@@ -90,9 +90,10 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = left(differences, 4000),
 			HINT = 'The table is as it was. Remove what differs and call again, or pass online => false.';
-	ELSIF snowflake_private.privileges_have_changed(watch) OR snowflake_private.running_dumps() <> '{}' THEN
+	ELSIF snowflake_private.privileges_have_changed(watch) THEN
 		RAISE lock_not_available;
 	END IF;
+	PERFORM snowflake_private.yield_to_dumps();
 	run.spent := run.spent || unit.homes;
 	run.unanalyzed := run.unanalyzed || plan.copies;
 	run.has_unparked := false;
@@ -112,6 +113,13 @@ DECLARE
 	seen pg_snapshot;
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
+	IF snowflake_private.running_dumps() <> '{}' THEN
+		run.snapshots := NULL;
+		RETURN;
+	ELSIF snowflake_private.post_gates(run, unit.members) THEN
+		RETURN;
+	END IF;
+
 	BEGIN
 		is_sound := NOT snowflake_private.is_blocked(unit.holders, (run.request).path);
 		IF is_sound THEN
@@ -129,10 +137,8 @@ BEGIN
 	ELSIF NOT is_sound THEN
 		run := snowflake_private.plan_again(run);
 		RETURN;
-	ELSIF snowflake_private.running_dumps() <> '{}' THEN
-		run.snapshots := NULL;
-		RETURN;
 	END IF;
+	PERFORM snowflake_private.yield_to_dumps();
 	seen := pg_current_snapshot();
 	IF (snowflake_private.read_backlog(unit.homes, 1)).changes > 0 THEN
 		RETURN;

@@ -152,15 +152,12 @@ DECLARE
 	fingerprint CONSTANT text := snowflake_private.fingerprint(view, ''::name);
 	unit CONSTANT snowflake_private.unit :=
 		ROW('{}'::snowflake_private.holder[], ARRAY[view], NULL::text, ARRAY[snowflake_private.new_home()], true);
-	gates CONSTANT text[] := snowflake_private.gate_creations(unit.members);
 	plan snowflake_private.swap_plan;
 BEGIN
-	IF gates <> '{}' THEN
-		PERFORM snowflake_private.perform(run, gates);
-		RETURN;
-	END IF;
 	run := snowflake_private.await_dumps(run);
 	IF run.awaited <> '{}' THEN
+		RETURN;
+	ELSIF snowflake_private.post_gates(run, unit.members) THEN
 		RETURN;
 	END IF;
 	RAISE NOTICE 'widening %: refreshing', view;
@@ -224,5 +221,6 @@ BEGIN
 		WHERE pg_has_role(owner, 'USAGE') AND classid = ANY ('{pg_class,pg_proc}'::regclass[])
 		  AND (pg_identify_object(classid, objid, 0)).schema = home
 		ORDER BY objid DESC) AS parked;
+	PERFORM snowflake_private.yield_to_dumps() WHERE NOT run.has_unparked;
 END $$;
 COMMENT ON FUNCTION unpark_step IS 'drop the parked objects that nothing uses any more';

@@ -35,3 +35,13 @@ BEGIN
 	run.rest := CASE WHEN run.awaited <> '{}' THEN interval '100ms' END;
 END $$;
 COMMENT ON FUNCTION await_dumps IS 'look whether a dump is running';
+
+-- A dump also prints views and bodies as they are now, whatever its snapshot shows.
+CREATE FUNCTION yield_to_dumps() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF snowflake_private.running_dumps() <> '{}' THEN
+		RAISE lock_not_available;
+	END IF;
+END $$;
+COMMENT ON FUNCTION yield_to_dumps IS 'undo a step that has dropped or replaced objects, if a dump has begun meanwhile';
