@@ -97,6 +97,8 @@ for (
 
 	my $restored = copy_of('template0');
 	is(errors(join("\n", @{ dump_of($node, $database) }), $restored), q{}, "$moment: a dump restores");
+	like(errors('SET check_function_bodies = off; REFRESH MATERIALIZED VIEW fleet', $restored), qr/55000/, "$moment: after which no refresh passes")
+	  if $statement =~ /REFRESH/;
 	is(errors("SET ROLE owner; $widen)", $restored) . answers($restored), $answers, "$moment: and is finished there");
 	is_deeply([ sort @{ contents($restored) } ], \@restored_wide, "$moment: with the same schema and rows");
 }

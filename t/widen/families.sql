@@ -39,6 +39,8 @@ CREATE TABLE events_late (
 	CONSTRAINT "its own key" PRIMARY KEY (id, kind));
 CREATE INDEX late_second ON events_late (account);
 CREATE INDEX late_first ON events_late (account);
+ALTER TABLE events_old RENAME CONSTRAINT by_account TO by_old_account;
+COMMENT ON CONSTRAINT by_old_account ON events_old IS 'long ago';
 ALTER TABLE events ATTACH PARTITION events_late FOR VALUES FROM (100) TO (200);
 CREATE INDEX by_tag ON events ((tags[1]), (id + 1)) WHERE account > 0;
 CREATE INDEX by_account ON ONLY events (account);

@@ -78,11 +78,35 @@ for my $role (qw(owner migrator), $node->sql('SELECT user'))
 	$journal->alter('CREATE TABLE posts_9 PARTITION OF posts FOR VALUES FROM (9) TO (10)');
 	like($node->complaint('INSERT INTO posts VALUES (9, 9, 0, 500)', $journal->{database}), qr/23503.*posts_author_fkey/, "$role: a partition that is made then takes no orphan");
 	like($node->complaint(qq{SET ROLE "$role"; CALL snowflake_widen()}, $journal->{database}),
-		qr/users: swapped/, "$role: the swap of the table that it references reads none of its rows");
+		qr/users: swapped/, "$role: the swap of the table that it references checks none of its rows");
 	$journal->sql('DELETE FROM posts WHERE author = 500; ALTER TABLE posts VALIDATE CONSTRAINT posts_author_fkey; CALL snowflake_widen()');
 	$journal->check($role);
 }
-is($node->sql(q{SELECT count(*) FROM pg_roles WHERE rolname ~ 'snowflake'}), 0, 'no role is left');
+
+# The trigger fails any DDL after which the call has read a row of the partition.  On 18 the validation comes later.
+for my $role ($node->pg_version < 18 ? (qw(owner migrator), $node->sql('SELECT user')) : ())
+{
+	$node->sql("CREATE DATABASE unread_$role OWNER owner TEMPLATE extension");
+	$node->sql(<<'SQL', "unread_$role");
+SET ROLE owner;
+CREATE TABLE lands (code text PRIMARY KEY);
+CREATE TABLE users (id serial PRIMARY KEY);
+CREATE TABLE visits (visitor bigint REFERENCES users) PARTITION BY HASH (visitor);
+CREATE TABLE visits_0 PARTITION OF visits FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE trips (id serial PRIMARY KEY, land text REFERENCES lands) PARTITION BY HASH (id);
+CREATE TABLE trips_0 PARTITION OF trips FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+INSERT INTO users DEFAULT VALUES;
+INSERT INTO visits SELECT 1 FROM generate_series(1, 1000);
+CREATE POLICY unset ON lands USING (code IN (SELECT relname FROM pg_class WHERE relname = current_setting('app.unset')));
+RESET ROLE;
+CREATE FUNCTION unread() RETURNS event_trigger LANGUAGE plpgsql AS
+	$$BEGIN ASSERT pg_stat_get_xact_tuples_returned('public.visits_0'::regclass) = 0; END$$;
+CREATE EVENT TRIGGER unread ON ddl_command_end EXECUTE FUNCTION unread();
+SQL
+	$node->sql('ALTER TABLE lands ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', "unread_$role") if $role ne 'owner';
+	is($node->complaint(qq{SET ROLE "$role"; SET client_min_messages = warning; CALL snowflake_widen()}, "unread_$role"),
+		q{}, "$role: a swap scans no partition, and plans no policy of a table that one references");
+}
 
 # A writer finds no mirror, and commits between the last look at the logs and the swap's locks.
 $journal = journal('extension');
@@ -114,6 +138,13 @@ is(in_jobs("SELECT @{[ days(6, 3) ]}; SELECT snowflake_drop_partitions('events',
 is($node->sql($rest, 'jobs'), $home, 'and the default partition keeps its copy, though rows have left it');
 is(in_jobs('CALL snowflake_widen()') . $node->sql('SELECT count(*), pg_typeof(min(author)) FROM events', 'jobs'),
 	'9|bigint', 'no row is lost');
+
+my $dropper = $node->session('jobs');
+in_jobs("CREATE TABLE teams (id serial PRIMARY KEY); ALTER TABLE events ADD team integer REFERENCES teams; SELECT @{[ days(40, 9) ]}");
+answer($dropper, 'SET ROLE owner');
+begin_query($dropper, join q{;}, map { "SELECT FROM snowflake_drop_partitions('events', now() - interval '$_ days'), pg_sleep(0.02)" } reverse 10 .. 39);
+is(in_jobs('CALL snowflake_widen()'), q{}, 'nor does retention fail a call that is planning');
+$dropper->quit;
 
 # Two transactions span the swap, and then write to a partition by its name.  One is half of a write skew.
 $journal = journal('extension');

@@ -2,7 +2,7 @@
 -- For both editions.
 \ir setup.psql
 \ir convert_cases.psql
-SELECT plan(73);
+SELECT plan(74);
 SET LOCAL client_min_messages = error;
 
 CREATE TABLE tenants (id serial PRIMARY KEY);
@@ -44,9 +44,11 @@ SELECT is(lines, '', 'and with a blocker none at all') FROM try_plan('REVOKE USA
 SELECT matches(lines, expected, 'a narrow partition key is checked for the coming IDs: ' || bounds) FROM (VALUES
 	('RANGE (id)', 'FOR VALUES FROM (0) TO (1000)', '^Table app.p has no partition .*Call snowflake_widen\(\) first'),
 	('RANGE (id)', 'FOR VALUES FROM (0) TO (MAXVALUE)', '^$'),
+	('LIST (n)', 'FOR VALUES IN (1) PARTITION BY RANGE (id); CREATE TABLE p2 PARTITION OF p1 FOR VALUES FROM (0) TO (9); CREATE TABLE p3 PARTITION OF p DEFAULT',
+	 '^Column app.p1.id .*has no partition for the next'),
 	('HASH (id)', 'FOR VALUES WITH (MODULUS 1, REMAINDER 0)', '^$')
 ) AS cases (key, bounds, expected),
-	try_plan(format('CREATE TABLE p (id serial PRIMARY KEY) PARTITION BY %s; CREATE TABLE p1 PARTITION OF p %s', key, bounds));
+	try_plan(format('CREATE TABLE p (id serial, n integer, PRIMARY KEY (id, n)) PARTITION BY %s; CREATE TABLE p1 PARTITION OF p %s', key, bounds));
 SELECT matches(lines, '^CALL [^\n]*, force => true\);', 'with a risk, its calls do not ask again')
 FROM try_plan('CREATE TABLE mails (user_id varchar(9))', 'statement');
 

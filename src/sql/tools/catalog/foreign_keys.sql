@@ -6,14 +6,13 @@ LANGUAGE plpgsql STABLE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $
 BEGIN
 	RETURN QUERY
 	WITH RECURSIVE below AS (
-		SELECT oid, conrelid, confrelid FROM pg_constraint WHERE oid = key
+		SELECT oid, confrelid, 0 AS depth FROM pg_constraint WHERE oid = key
 		UNION ALL
-		SELECT k.oid, k.conrelid, k.confrelid FROM below b, LATERAL (
+		SELECT k.oid, k.confrelid, depth + 1 FROM below b, LATERAL (
 			SELECT * FROM pg_constraint WHERE conparentid = b.oid AND confrelid = b.confrelid OFFSET 0) AS k)
-	SELECT b.oid FROM below b WHERE b.oid <> key AND (SELECT relkind = 'r' FROM pg_class WHERE oid = conrelid)
-	ORDER BY 1;
+	SELECT oid FROM below WHERE depth > 0 ORDER BY depth DESC, oid;
 END $$;
-COMMENT ON FUNCTION partition_keys IS 'the copies that a partitioned table''s foreign key has in the tables with rows';
+COMMENT ON FUNCTION partition_keys IS 'the copies that a foreign key has in its table''s partitions, the lowest first';
 
 CREATE FUNCTION referencing_tables(key oid) RETURNS regclass[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -35,7 +34,7 @@ END $$;
 COMMENT ON FUNCTION must_be_valid IS 'whether a foreign key cannot be added NOT VALID, as its table is partitioned';
 
 -- PostgreSQL checks a new key with a query, to which the policies apply.  That is, unless the role could not read one
--- of the tables in full anyway.  A superuser gets itself, and makes a role for the moment.
+-- of the tables in full anyway.
 CREATE FUNCTION bound_role(key oid) RETURNS name
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -45,16 +44,23 @@ BEGIN
 		SELECT rolname
 		FROM pg_constraint k JOIN pg_class own ON own.oid = conrelid JOIN pg_class target ON target.oid = confrelid
 			 JOIN pg_roles r ON rolname = current_user OR r.oid = own.relowner AND snowflake_private.may_become(r.oid)
-		WHERE k.oid = key AND CASE WHEN rolsuper THEN rolname = current_user ELSE NOT rolbypassrls
+		WHERE k.oid = key AND NOT (rolsuper OR rolbypassrls)
 			AND has_table_privilege(r.oid, confrelid, 'REFERENCES')
 			AND (NOT target.relrowsecurity OR pg_has_role(r.oid, target.relowner, 'USAGE'))
 			AND true = ALL (SELECT has_table_privilege(r.oid, c.oid, 'SELECT')
 								   AND has_schema_privilege(r.oid, relnamespace, 'USAGE')
 								   AND (c.oid = confrelid OR pg_has_role(r.oid, relowner, 'USAGE'))
-							FROM pg_class c WHERE c.oid = ANY (tables || confrelid::regclass)) END
+							FROM pg_class c WHERE c.oid = ANY (tables || confrelid::regclass))
 		ORDER BY rolname = current_user DESC LIMIT 1);
 END $$;
 COMMENT ON FUNCTION bound_role IS 'a role for which row-level security would hide rows from a key''s check, or NULL';
+
+CREATE FUNCTION is_vouched_for(key oid) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN current_setting('is_superuser')::boolean AND snowflake_private.must_be_valid(key);
+END $$;
+COMMENT ON FUNCTION is_vouched_for IS 'whether the caller is a superuser, who declares such a key valid in the catalog';
 
 CREATE FUNCTION hidden_tables(key oid) RETURNS regclass[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -63,8 +69,9 @@ DECLARE
 		SELECT oid::regclass FROM pg_class
 		WHERE oid = ANY (snowflake_private.referencing_tables(key)) AND relkind = 'r');
 BEGIN
-	IF (SELECT convalidated FROM pg_constraint WHERE oid = key) AND (snowflake_private.must_be_valid(key)
-		OR EXISTS (SELECT FROM unnest(tables) AS tbl WHERE row_security_active(tbl)))
+	IF (SELECT convalidated FROM pg_constraint WHERE oid = key) AND NOT snowflake_private.is_vouched_for(key)
+		AND (snowflake_private.must_be_valid(key)
+			 OR EXISTS (SELECT FROM unnest(tables) AS tbl WHERE row_security_active(tbl)))
 	THEN
 		RETURN CASE WHEN snowflake_private.bound_role(key) IS NOT NULL THEN tables END;
 	END IF;

@@ -215,6 +215,19 @@ BEGIN
 				 (2, 'default_partition', holder.column_number, any_range)) AS place (rank, cause, part, bounds),
 		 snowflake_private.verdict(bounds, holder.relation, holder.column_name, held, ids)
 	WHERE verdict IN ('refuses', 'fails') ORDER BY rank LIMIT 1;
+
+	-- Where only branches of the tree are split by the column, each may get new rows.
+	RETURN QUERY
+	WITH split AS MATERIALIZED (
+		SELECT attrelid, attnum FROM pg_attribute WHERE attrelid = ANY (members) AND attname = holder.column_name
+		   AND NOT FOUND AND snowflake_private.partitions_by(attrelid::regclass, attnum))
+	SELECT 'may_lack_partition', 'pg_class'::regclass, attrelid, attnum::integer, ARRAY[column_label]
+	FROM split, snowflake_private.verdict((
+		SELECT string_agg(snowflake_private.bound_condition(relid, holder.is_narrow), ' OR ')
+		FROM pg_partition_tree(attrelid) WHERE isleaf), holder.relation, holder.column_name, held, ids)
+	WHERE verdict IN ('refuses', 'fails') AND NOT EXISTS (
+		SELECT FROM pg_partition_ancestors(split.attrelid) JOIN split above ON above.attrelid = relid
+		WHERE relid <> split.attrelid);
 END $$;
 COMMENT ON FUNCTION bound_findings IS 'whether a partitioned table lacks a partition for these IDs';
 

@@ -24,7 +24,8 @@ BEGIN
 	WHERE tgenabled <> 'O'
 	UNION SELECT format('before PostgreSQL 18, foreign key %I needs a caller or an owner of %s that lacks BYPASSRLS, '
 						'and that may read all of %s', conname, conrelid::regclass, confrelid::regclass)
-	FROM key WHERE snowflake_private.must_be_valid(key.oid) AND snowflake_private.bound_role(key.oid) IS NULL;
+	FROM key WHERE snowflake_private.must_be_valid(key.oid) AND NOT snowflake_private.is_vouched_for(key.oid)
+			   AND snowflake_private.bound_role(key.oid) IS NULL;
 END $$;
 COMMENT ON FUNCTION key_obstacles IS 'why the foreign keys at a table could not be made again as they are';
 

@@ -100,6 +100,7 @@ BEGIN
 	RETURN QUERY
 	WITH cost (times, locks) AS (
 		SELECT CASE WHEN k.oid IS NULL THEN (is_relation AND relation <> top OR relation IS NULL)::integer
+					WHEN snowflake_private.is_vouched_for(id) THEN referencing * referenced
 					ELSE referencing + referenced - 1 END,
 			   CASE WHEN c.relkind IN ('r', 'p') THEN 10 ELSE 7 END
 		FROM unnest(objects) LEFT JOIN pg_class c ON (c.tableoid, c.oid) = (catalog, id)

@@ -2,8 +2,9 @@
 --
 -- That does not work for two kinds.  Before 18, a partitioned table's key cannot be NOT VALID, and keys on each of its
 -- partitions would leave out those that are made meanwhile.  And policies that bind the caller would fail the
--- validation.  Such a key was valid before, for the same rows, so it is added as valid with nothing to check: for that
--- moment its tables have forced row-level security and no policy, which hides all their rows from PostgreSQL's query.
+-- validation.  Such a key was valid before, for the same rows, so it is added as valid with nothing to check.  For that
+-- moment its tables have forced row-level security, and one policy that leads PostgreSQL's query to a place where no
+-- row can be.  No policy binds a superuser, who marks the partitions' keys as valid in the catalog instead.
 
 CREATE FUNCTION key_addition(key oid, is_validated boolean) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -14,41 +15,37 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION key_addition IS 'the statement that adds a foreign key';
 
--- No policy binds a superuser, so it makes a role with the owners' rights, which no other transaction ever sees.
-CREATE FUNCTION as_bound_role(key oid, statements text[]) RETURNS text[]
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+-- A partition's key is added before its parent's, which takes it over, if it has a name of its own or has to be marked.
+CREATE FUNCTION key_additions(key oid, stays_valid boolean) RETURNS text[]
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	role name := snowflake_private.bound_role(key);
-	creation text;
+	is_vouched_for CONSTANT boolean := snowflake_private.is_vouched_for(key);
+	vouching CONSTANT text := ' UPDATE pg_catalog.pg_constraint SET convalidated = true WHERE (conrelid, conname) '
+							  'OPERATOR(pg_catalog.=) (%L::pg_catalog.regclass, %L::pg_catalog.name);';
 BEGIN
-	IF (SELECT rolsuper FROM pg_roles WHERE rolname = role) THEN
-		role := snowflake_private.new_home();
-		SELECT format('CREATE ROLE %s IN ROLE pg_read_all_data, %s;', role,
-					  string_agg(DISTINCT relowner::regrole::text, ', '))
-		INTO creation FROM pg_constraint k JOIN pg_class c
-			ON c.oid = ANY (snowflake_private.referencing_tables(key) || confrelid::regclass)
-		WHERE k.oid = key;
-	END IF;
-	RETURN ARRAY[creation, format('SET LOCAL ROLE %I;', role)] || statements
-		|| format('SELECT pg_catalog.set_config(''role'', %L, true);', current_setting('role'))
-		|| CASE WHEN creation IS NOT NULL THEN format('DROP ROLE %s;', role) END;
+	RETURN ARRAY(
+		SELECT snowflake_private.key_addition(id, stays_valid AND NOT is_marked)
+			   || CASE WHEN is_marked THEN format(vouching, own.conrelid::regclass, own.conname) ELSE '' END
+		FROM snowflake_private.partition_keys(key) WITH ORDINALITY AS part (id, place)
+			 JOIN pg_constraint own ON own.oid = id JOIN pg_constraint above ON above.oid = own.conparentid
+			 JOIN pg_class c ON c.oid = own.conrelid, bool(is_vouched_for AND relkind = 'r') AS is_marked
+		WHERE is_marked OR own.conname <> above.conname ORDER BY place)
+		|| snowflake_private.key_addition(key, stays_valid);
 END $$;
-COMMENT ON FUNCTION as_bound_role IS
-	'these statements, run by a role from which the rows of a key''s tables can be hidden';
+COMMENT ON FUNCTION key_additions IS 'the same for a key, with those of its table''s partitions';
 
--- A partition's key is added before its parent's, which takes it over, if it has a name of its own.
 CREATE FUNCTION key_creation(object dependent) RETURNS text[]
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	key CONSTANT pg_constraint := (SELECT k FROM pg_constraint k WHERE oid = object.id);
-	stays_valid CONSTANT boolean := snowflake_private.hidden_tables(key.oid) IS NOT NULL;
-	additions CONSTANT text[] := ARRAY(
-		SELECT snowflake_private.key_addition(id, stays_valid)
-		FROM snowflake_private.partition_keys(key.oid) AS id JOIN pg_constraint ON oid = id
-		WHERE conname <> key.conname)
-		|| snowflake_private.key_addition(key.oid, stays_valid);
+	role CONSTANT name :=
+		CASE WHEN snowflake_private.hidden_tables(key.oid) IS NOT NULL THEN snowflake_private.bound_role(key.oid) END;
+	stays_valid CONSTANT boolean := role IS NOT NULL OR snowflake_private.is_vouched_for(key.oid);
+	becoming CONSTANT text := 'SELECT pg_catalog.set_config(''role'', %L, true);';
 BEGIN
-	RETURN CASE WHEN stays_valid THEN snowflake_private.as_bound_role(key.oid, additions) ELSE additions END
+	RETURN CASE WHEN role <> current_user THEN format(becoming, role) END
+		|| snowflake_private.key_additions(key.oid, stays_valid)
+		|| CASE WHEN role <> current_user THEN format(becoming, current_setting('role')) END
 		|| ARRAY(SELECT snowflake_private.attributes(object))
 		|| CASE WHEN key.convalidated AND NOT stays_valid THEN format(
 			'COMMENT ON CONSTRAINT %I ON %s IS %L;', key.conname, object.relation,
@@ -57,20 +54,34 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION key_creation IS 'the statements with which a swap adds a foreign key again';
 
+-- The policies of the referenced tables are not forced meanwhile, since even planning them may fail.
 CREATE FUNCTION key_creations(keys dependent[]) RETURNS text[]
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	RETURN (
-		WITH hidden AS MATERIALIZED (
-			SELECT oid::regclass AS tbl, relrowsecurity, relforcerowsecurity FROM pg_class
-			WHERE oid IN (SELECT unnest(snowflake_private.hidden_tables(id)) FROM unnest(keys)))
-		SELECT ARRAY(SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;', tbl)
-					 FROM hidden)
+		WITH used AS (
+			SELECT snowflake_private.hidden_tables(id) AS tables, confrelid
+			FROM unnest(keys) JOIN pg_constraint ON oid = id),
+		altered AS MATERIALIZED (
+			SELECT oid::regclass AS tbl, relrowsecurity, relforcerowsecurity,
+				   oid IN (SELECT unnest(tables) FROM used) AS is_hidden
+			FROM pg_class
+			WHERE oid IN (SELECT unnest(tables) FROM used
+						  UNION SELECT c.oid FROM used JOIN pg_class c ON c.oid = confrelid
+						  WHERE tables IS NOT NULL AND c.relrowsecurity AND c.relforcerowsecurity))
+		SELECT ARRAY(
+			SELECT format(CASE WHEN is_hidden
+				THEN 'SET LOCAL enable_tidscan = on; '
+					 'ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; '
+					 'CREATE POLICY snowflake_widen ON %1$s USING (ctid OPERATOR(pg_catalog.=) ''(0,0)'');'
+				ELSE 'ALTER TABLE %s NO FORCE ROW LEVEL SECURITY;' END, tbl) FROM altered)
 			|| ARRAY(SELECT unnest(snowflake_private.key_creation(key)) FROM unnest(keys) AS key)
-			|| ARRAY(SELECT format('ALTER TABLE %s %s ROW LEVEL SECURITY, %sFORCE ROW LEVEL SECURITY;', tbl,
-								   CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
-								   CASE WHEN NOT relforcerowsecurity THEN 'NO ' END)
-					 FROM hidden));
+			|| ARRAY(
+			SELECT format('ALTER TABLE %1$s %s ROW LEVEL SECURITY, %sFORCE ROW LEVEL SECURITY;', tbl,
+						  CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
+						  CASE WHEN NOT relforcerowsecurity THEN 'NO ' END)
+				   || CASE WHEN is_hidden THEN format(' DROP POLICY snowflake_widen ON %s;', tbl) ELSE '' END
+			FROM altered));
 END $$;
 COMMENT ON FUNCTION key_creations IS 'the same for all these keys, once their tables'' policies are out of the way';
 
@@ -89,8 +100,8 @@ CREATE FUNCTION validation_step(run run, key oid, tbl regclass, key_name name) R
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	parts CONSTANT oid[] := ARRAY(
-		SELECT id FROM snowflake_private.partition_keys(key) AS id JOIN pg_constraint ON oid = id
-		WHERE NOT convalidated);
+		SELECT id FROM snowflake_private.partition_keys(key) AS id
+		WHERE (SELECT NOT convalidated FROM pg_constraint WHERE oid = id));
 	detail text;
 BEGIN
 	IF parts = '{}' THEN

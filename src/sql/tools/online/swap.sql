@@ -36,8 +36,9 @@ DECLARE
 BEGIN
 	plan.objects := routines || (unit.members || parents || sequences)::oid[]
 					|| ARRAY(SELECT coalesce(relation::oid, id) FROM unnest(dependents)
-							 UNION SELECT unnest(snowflake_private.hidden_tables(id)) FROM unnest(own)
-								   WHERE catalog = 'pg_constraint'::regclass);
+							 UNION SELECT unnest(hidden || confrelid::regclass)
+								   FROM unnest(own) JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, id),
+										snowflake_private.hidden_tables(id) AS hidden WHERE hidden IS NOT NULL);
 	plan.version := snowflake_private.swap_version(unit.members, plan.objects);
 	plan.dropped := ARRAY(SELECT id FROM unnest(own || dependents) WHERE is_relation OR relation IS NULL);
 	plan.copies := ARRAY(SELECT snowflake_private.work_relation(unnest(unit.homes), ''::text));

@@ -40,7 +40,11 @@ DECLARE
 	holders CONSTANT snowflake_private.holder[] :=
 		ARRAY(SELECT h FROM unnest(run.queue) h WHERE unit = (run.queue[1]).unit AND NOT is_inherited);
 BEGIN
-	IF snowflake_private.has_other_types(holders) THEN
+	IF holders = '{}' THEN
+		-- This was a partition when the plan began, and has been dropped or detached.
+		run := snowflake_private.next_unit(run);
+		RETURN;
+	ELSIF snowflake_private.has_other_types(holders) THEN
 		run := snowflake_private.plan_again(run);
 		RETURN;
 	ELSIF run.built = cardinality((run.unit).members) THEN

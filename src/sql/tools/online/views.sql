@@ -15,7 +15,7 @@ COMMENT ON FUNCTION new_parkings IS 'names for the schemas to park these objects
 
 -- A parked table's rows are stale, so the function fails whatever uses them.  Locks tell what that is.  Maintenance may
 -- pass, and so may a dump, which turns row security off.  A refresh passes only in a restore, which is known by its
--- setting, and by the table's new OID.
+-- setting, the table's new OID, and a view that is still empty.
 CREATE FUNCTION parking_creation(tbl regclass, parkings jsonb) RETURNS SETOF text
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -25,14 +25,16 @@ BEGIN
 		LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $body$
 		DECLARE
 			is_refresh boolean;
+			is_first boolean;
 			is_maintenance boolean;
 		BEGIN
 			SELECT bool_or(relkind = 'm' AND relnamespace <> '%1$s'::regnamespace AND mode ~ '^(Access)?Exclusive'),
+				   bool_or(CASE relkind WHEN 'm' THEN pg_relation_size(c.oid) = 0 END),
 				   bool_or(relnamespace = '%1$s'::regnamespace)
-			INTO is_refresh, is_maintenance FROM pg_locks JOIN pg_class c ON c.oid = relation
+			INTO is_refresh, is_first, is_maintenance FROM pg_locks JOIN pg_class c ON c.oid = relation
 			WHERE pid = pg_backend_pid() AND mode !~ '^(AccessShare|Row)';
 			IF (CASE WHEN is_refresh
-				THEN current_setting('check_function_bodies')::boolean OR EXISTS (
+				THEN current_setting('check_function_bodies')::boolean OR NOT is_first OR EXISTS (
 					SELECT FROM pg_class WHERE oid = %5$s AND relnamespace::regnamespace::text ~ '^snowflake_widen_')
 				ELSE is_maintenance IS NOT TRUE AND current_setting('row_security')::boolean END)
 			THEN
