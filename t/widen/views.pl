@@ -102,6 +102,18 @@ like(answer($dump, q{SELECT pg_get_function_sqlbody('total'::regproc); COMMIT}),
 is($patient->errors, q{}, 'and the call then goes on');
 $dump->quit;
 
+# Under any other name, a dump is known only by the locks that it takes after its snapshot.
+$ledger = ledger('extension', 'CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums)');
+$patient = $ledger->call_until('FUNCTION public.total', 'gate.next' => 'statement "ALTER SEQUENCE');
+$dump = $node->session($ledger->{database});
+my $tables = answer($dump, q{SELECT string_agg(oid::regclass::text, ', ') FROM pg_class WHERE relkind = 'r' AND relname ~ '^snowflake_widen_.*_'});
+answer($dump, 'SELECT pg_advisory_lock_shared(7)');
+$patient->await_message(qr/at the gate.*at the gate/s);
+like(answer($dump, "BEGIN; LOCK $tables IN ACCESS SHARE MODE; COMMIT"),
+	qr/3F000|42P01/, 'one that begins just as a body is moved fails, since it would not restore');
+$ledger->resume($patient);
+$dump->quit;
+
 $ledger = ledger('extension', 'CREATE MATERIALIZED VIEW totals AS SELECT sum(id) FROM sums');
 my $reader = $node->session($ledger->{database});
 my $pid = answer($reader, 'BEGIN; SELECT pg_backend_pid() FROM totals');

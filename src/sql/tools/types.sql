@@ -210,11 +210,13 @@ CREATE TYPE run AS (
 	pause interval,
 	swap boolean,
 
-	-- What is left to do.  A swap leaves a guard, spent work schemas, tables to analyze, and perhaps parked ones.  The
-	-- keys to convert are known once nothing is narrow, with their tables' versions.
+	-- What is left to do.  A swap leaves a guard, spent work schemas, tables to analyze, and perhaps parked ones.  A
+	-- tripwire is as in online/waits.sql.  The keys to convert are known once nothing is narrow, with their tables'
+	-- versions.
 	needs_plan boolean,
 	queue holder[],
 	guard name,
+	tripwire name,
 	spent name[],
 	unanalyzed regclass[],
 	has_unparked boolean,

@@ -51,6 +51,7 @@ BEGIN
 	RETURN QUERY
 	SELECT w.relation, p.phase, p.fraction
 	FROM snowflake_private.work_schemas() w, snowflake_private.shown_phase(home) p
+	WHERE snowflake_private.work_relation(home, '_tripwire'::text) IS NULL
 	UNION
 	SELECT k.relation, 'validating', 0 FROM snowflake_private.unvalidated_keys() k
 	UNION

@@ -49,28 +49,33 @@ END $$;
 COMMENT ON FUNCTION gate_creation IS 'the statements that move a routine''s body behind a gate';
 
 -- A record of no fixed type, or a procedure's results, would not come out the same through a second call.
-CREATE FUNCTION post_gates(run run, members regclass[]) RETURNS boolean
+CREATE FUNCTION gate_creations(members regclass[], OUT creations text[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-	creations CONSTANT text[] := ARRAY(
+BEGIN
+	creations := ARRAY(
 		SELECT snowflake_private.gate_creation(d.id)
 		FROM snowflake_private.table_dependents(members, false) d JOIN pg_proc p ON (p.tableoid, p.oid) = (catalog, id)
 		WHERE is_restorable AND NOT snowflake_private.is_dropped(d) AND pg_has_role(proowner, 'USAGE')
 		  AND has_schema_privilege(pronamespace, 'CREATE')
 		  AND (prorettype <> 'record'::regtype OR prokind = 'f' AND snowflake_private.output_count(id) > 1)
 		  AND pronamespace NOT IN (SELECT w.id FROM snowflake_private.work_namespaces() w));
-BEGIN
-	IF creations = '{}' THEN
-		RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
-	END IF;
-	PERFORM snowflake_private.perform(run, creations);
-	PERFORM snowflake_private.yield_to_dumps();
-	RETURN true;
+	RAISE SQLSTATE 'SF000';		-- gives back the locks that reading took
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
-	RETURN false;
+	RETURN;
 END $$;
-COMMENT ON FUNCTION post_gates IS
-	'do that for the routines that a swap of these tables would replace, if there are any';
+COMMENT ON FUNCTION gate_creations IS 'the same for all routines whose bodies a swap of these tables would replace';
+
+CREATE FUNCTION post_gates(INOUT run run, tbl regclass, creations text[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF run.tripwire IS NULL THEN
+		run := snowflake_private.lay_tripwire(run, tbl);
+	ELSE
+		PERFORM snowflake_private.perform(run, creations);
+		run := snowflake_private.pull_tripwire(run);
+	END IF;
+END $$;
+COMMENT ON FUNCTION post_gates IS 'run those, which takes two steps';
 
 -- A call may have read the routine just before, so the gate stays until the older snapshots have ended.
 CREATE FUNCTION gate_step(INOUT run run, homes name[])

@@ -110,14 +110,17 @@ DECLARE
 	began_at CONSTANT timestamptz := clock_timestamp();
 	unit CONSTANT snowflake_private.unit := run.unit;
 	plan snowflake_private.swap_plan;
+	gates text[];
 	is_sound boolean;
 	seen pg_snapshot;
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
+	gates := snowflake_private.gate_creations(unit.members);
 	IF snowflake_private.running_dumps() <> '{}' THEN
 		run.snapshots := NULL;
 		RETURN;
-	ELSIF snowflake_private.post_gates(run, unit.members) THEN
+	ELSIF gates <> '{}' THEN
+		run := snowflake_private.post_gates(run, unit.members[1], gates);
 		RETURN;
 	END IF;
 

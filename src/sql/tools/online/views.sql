@@ -147,19 +147,25 @@ EXCEPTION
 END $$;
 COMMENT ON FUNCTION build_view IS 'run those, and name the view in any error';
 
--- After a step for any gates, this is one transaction, so an interruption leaves nothing of the new view.
+-- After the steps for a tripwire and any gates, this is one transaction, so an interruption leaves nothing of the new
+-- view.
 CREATE FUNCTION view_step(INOUT run run, view regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	fingerprint CONSTANT text := snowflake_private.fingerprint(view, ''::name);
 	unit CONSTANT snowflake_private.unit :=
 		ROW('{}'::snowflake_private.holder[], ARRAY[view], NULL::text, ARRAY[snowflake_private.new_home()], true);
+	gates CONSTANT text[] := snowflake_private.gate_creations(unit.members);
 	plan snowflake_private.swap_plan;
 BEGIN
 	run := snowflake_private.await_dumps(run);
 	IF run.awaited <> '{}' THEN
 		RETURN;
-	ELSIF snowflake_private.post_gates(run, unit.members) THEN
+	ELSIF run.tripwire IS NULL THEN
+		run := snowflake_private.lay_tripwire(run, view);
+		RETURN;
+	ELSIF gates <> '{}' THEN
+		run := snowflake_private.post_gates(run, view, gates);
 		RETURN;
 	END IF;
 	RAISE NOTICE 'widening %: refreshing', view;
@@ -181,6 +187,7 @@ BEGIN
 			END IF;
 			run := snowflake_private.swap(run, unit, plan);
 			PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA %s;', unit.homes[1])]);
+			run := snowflake_private.pull_tripwire(run);
 			RETURN;
 		EXCEPTION
 			WHEN SQLSTATE 'SF000' THEN

@@ -45,3 +45,26 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION yield_to_dumps IS 'undo a step that has dropped or replaced objects, if a dump has begun meanwhile';
+
+-- A dump that begins just as such a step commits would print definitions that name work which it lacks.  So the step
+-- also drops an empty table from an earlier one.  That dump then fails as it locks its tables, as it does at a swap.
+CREATE FUNCTION lay_tripwire(INOUT run run, tbl regclass)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	run.tripwire := snowflake_private.new_home();
+	PERFORM snowflake_private.perform(run, ARRAY[
+		snowflake_private.home_creation(tbl, run.tripwire),
+		format('CREATE TABLE %1$s.%1$s_tripwire () USING heap;', run.tripwire),
+		snowflake_private.handing_over(tbl, run.tripwire, ARRAY['TABLE %1$s.%1$s_tripwire'])]);
+END $$;
+COMMENT ON FUNCTION lay_tripwire IS 'make that table';
+
+CREATE FUNCTION pull_tripwire(INOUT run run)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
+	PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA IF EXISTS %s CASCADE;', run.tripwire)]);
+	PERFORM snowflake_private.yield_to_dumps();
+	run.tripwire := NULL;
+END $$;
+COMMENT ON FUNCTION pull_tripwire IS 'drop it, unless a dump is running';
