@@ -183,7 +183,7 @@ BEGIN
 	WHEN 'online' THEN 'Online, each table is copied, is locked for two moments, and gets a new OID. '
 		'That writes as much WAL as the copies take.'
 	WHEN 'long_swap' THEN '%s has %s partitions, foreign keys and views, which its swap replaces under the lock. '
-		'Allow a millisecond for each, and more if there are thousands.'
+		'Allow up to three milliseconds for each, and more if there are thousands.'
 	WHEN 'new_sequence' THEN '%s is an identity''s, and is made anew. A nextval() or currval() of your own on it '
 		'may fail once, at the swap. Inserts that use the default go on.'
 	WHEN 'event_trigger' THEN 'Event triggers see the copies made and the old tables dropped: %2$s. '
