@@ -1,4 +1,5 @@
 # Partitions and heirs are made, dropped and detached in the middle of an online widening, and keep their foreign keys.
+# Takes long.
 use strict;
 use warnings;
 

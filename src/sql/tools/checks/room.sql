@@ -90,8 +90,8 @@ END $$;
 COMMENT ON FUNCTION lock_findings IS 'whether the server has room for the locks of a conversion';
 
 -- A swap drops each foreign key with its four triggers, and locks the table at its other end.  Each partition at either
--- end has a share in the key.  There is no room to spare, since the application goes on.  PostgreSQL takes about a
--- millisecond to drop such an object and to create it again.
+-- end has a share in the key.  There is no room to spare, since the application goes on.  PostgreSQL takes one to three
+-- milliseconds to drop such an object and to create it again.
 CREATE FUNCTION swap_size_findings(top regclass, objects dependent[]) RETURNS SETOF finding
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
