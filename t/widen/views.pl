@@ -102,6 +102,19 @@ like(answer($dump, q{SELECT pg_get_function_sqlbody('total'::regproc); COMMIT}),
 is($patient->errors, q{}, 'and the call then goes on');
 $dump->quit;
 
+# A reader keeps the first call at its swap, with a gate.
+$ledger = ledger('extension', 'CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums); CREATE TABLE other (id serial PRIMARY KEY)');
+my $holder = $node->session($ledger->{database});
+my $gate = q{SELECT oid FROM pg_class WHERE relname ~ '_gate$'};
+answer($holder, 'BEGIN; LOCK sums IN ACCESS SHARE MODE');
+$patient = $ledger->call(q{snowflake_widen('{sums}')});
+$ledger->await("SELECT EXISTS ($gate)");
+my $posted = $ledger->sql($gate);
+is($ledger->call(q{snowflake_widen('{other}')})->errors . $ledger->sql($gate), $posted, "a second call leaves the first one's gate alone");
+$holder->quit;
+is($patient->errors, q{}, 'and both end');
+$ledger->check('two calls');
+
 # Under any other name, a dump is known only by the locks that it takes after its snapshot.
 $ledger = ledger('extension', 'CREATE FUNCTION total() RETURNS numeric STABLE RETURN (SELECT sum(id) FROM sums)');
 $patient = $ledger->call_until('FUNCTION public.total', 'gate.next' => 'statement "ALTER SEQUENCE');

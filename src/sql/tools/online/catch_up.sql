@@ -89,10 +89,12 @@ COMMENT ON FUNCTION begin_round IS 'start to replay, briefly beside the mirror, 
 CREATE FUNCTION mirrored_step(INOUT run run, last_replay xid)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+	tripwire CONSTANT xid := snowflake_private.tripwire_horizon(run);
 	for_standby interval;
 BEGIN
 	PERFORM snowflake_private.renew_lease((run.unit).homes);
-	run := snowflake_private.await_snapshots(run, last_replay);
+	run := snowflake_private.await_snapshots(
+		run, CASE WHEN age(tripwire) < age(last_replay) THEN tripwire ELSE last_replay END);
 	run := snowflake_private.show_phase(
 		run, CASE WHEN (run.snapshots).is_over THEN 'swapping' ELSE 'waiting' END, 1::double precision);
 	IF NOT (run.snapshots).is_over THEN

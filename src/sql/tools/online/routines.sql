@@ -68,7 +68,7 @@ COMMENT ON FUNCTION gate_creations IS 'the same for all routines whose bodies a 
 CREATE FUNCTION post_gates(INOUT run run, tbl regclass, creations text[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-	IF run.tripwire IS NULL THEN
+	IF snowflake_private.tripwire_horizon(run) IS NULL THEN
 		run := snowflake_private.lay_tripwire(run, tbl);
 	ELSE
 		PERFORM snowflake_private.perform(run, creations);
@@ -76,6 +76,20 @@ BEGIN
 	END IF;
 END $$;
 COMMENT ON FUNCTION post_gates IS 'run those, which takes two steps';
+
+-- While writers mirror, another call is about to swap, and would only post its gates again.
+CREATE FUNCTION needless_gates() RETURNS name[]
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(
+		SELECT g.home FROM snowflake_private.gates() g LEFT JOIN pg_proc p ON p.oid = routine
+		WHERE pg_has_role(g.owner, 'USAGE') AND pg_has_role(proowner, 'USAGE') IS NOT FALSE AND NOT EXISTS (
+			SELECT FROM snowflake_private.work_namespaces() w,
+				 snowflake_private.work_relation(w.home, '_lease'::text) AS lease
+			WHERE CASE WHEN has_sequence_privilege(lease, 'SELECT')
+					   THEN pg_sequence_last_value(lease) > 1000 * extract(epoch FROM clock_timestamp()) END));
+END $$;
+COMMENT ON FUNCTION needless_gates IS 'the gates that the caller can remove, and should';
 
 -- A call may have read the routine just before, so the gate stays until the older snapshots have ended.
 CREATE FUNCTION gate_step(INOUT run run, homes name[])

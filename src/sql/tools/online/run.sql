@@ -67,10 +67,7 @@ DECLARE
 	exposed CONSTANT regclass := snowflake_private.former_owners_copy();
 	view CONSTANT regclass := (
 		SELECT stale FROM snowflake_private.stale_views() AS stale WHERE snowflake_private.may_alter(stale) LIMIT 1);
-	gates CONSTANT name[] := ARRAY(
-		SELECT home FROM snowflake_private.gates() LEFT JOIN pg_proc p ON p.oid = routine
-		WHERE (run.unit).members IS NULL AND pg_has_role(owner, 'USAGE')
-		  AND pg_has_role(proowner, 'USAGE') IS NOT FALSE);
+	gates CONSTANT name[] := CASE WHEN (run.unit).members IS NULL THEN snowflake_private.needless_gates() END;
 BEGIN
 	PERFORM snowflake_private.set_lease(ARRAY[run.guard], interval '1ms');
 	run.guard := NULL;

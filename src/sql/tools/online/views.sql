@@ -155,14 +155,18 @@ DECLARE
 	fingerprint CONSTANT text := snowflake_private.fingerprint(view, ''::name);
 	unit CONSTANT snowflake_private.unit :=
 		ROW('{}'::snowflake_private.holder[], ARRAY[view], NULL::text, ARRAY[snowflake_private.new_home()], true);
+	tripwire CONSTANT xid := snowflake_private.tripwire_horizon(run);
 	gates CONSTANT text[] := snowflake_private.gate_creations(unit.members);
 	plan snowflake_private.swap_plan;
 BEGIN
-	run := snowflake_private.await_dumps(run);
-	IF run.awaited <> '{}' THEN
-		RETURN;
-	ELSIF run.tripwire IS NULL THEN
+	IF tripwire IS NULL THEN
 		run := snowflake_private.lay_tripwire(run, view);
+		RETURN;
+	END IF;
+	run := snowflake_private.await_dumps(run);
+	run.awaited := run.awaited || snowflake_private.processes(snowflake_private.open_snapshots(NULL::text[], tripwire));
+	IF run.awaited <> '{}' THEN
+		run.rest := interval '20ms';
 		RETURN;
 	ELSIF gates <> '{}' THEN
 		run := snowflake_private.post_gates(run, view, gates);

@@ -47,7 +47,8 @@ END $$;
 COMMENT ON FUNCTION yield_to_dumps IS 'undo a step that has dropped or replaced objects, if a dump has begun meanwhile';
 
 -- A dump that begins just as such a step commits would print definitions that name work which it lacks.  So the step
--- also drops an empty table from an earlier one.  That dump then fails as it locks its tables, as it does at a swap.
+-- also drops an empty table from an earlier one, which all open snapshots have to show by then.  That dump then fails
+-- as it locks its tables, as it does at a swap.
 CREATE FUNCTION lay_tripwire(INOUT run run, tbl regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -58,6 +59,13 @@ BEGIN
 		snowflake_private.handing_over(tbl, run.tripwire, ARRAY['TABLE %1$s.%1$s_tripwire'])]);
 END $$;
 COMMENT ON FUNCTION lay_tripwire IS 'make that table';
+
+CREATE FUNCTION tripwire_horizon(run run) RETURNS xid
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN (SELECT xmin FROM pg_class WHERE oid = snowflake_private.work_relation(run.tripwire, '_tripwire'::text));
+END $$;
+COMMENT ON FUNCTION tripwire_horizon IS 'the transaction that made it, or NULL if there is none';
 
 CREATE FUNCTION pull_tripwire(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
