@@ -147,7 +147,7 @@ EXCEPTION
 END $$;
 COMMENT ON FUNCTION build_view IS 'run those, and name the view in any error';
 
--- After the steps for a tripwire and any gates, this is one transaction, so an interruption leaves nothing of the new
+-- After any steps for a tripwire and for gates, this is one transaction, so an interruption leaves nothing of the new
 -- view.
 CREATE FUNCTION view_step(INOUT run run, view regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -155,18 +155,16 @@ DECLARE
 	fingerprint CONSTANT text := snowflake_private.fingerprint(view, ''::name);
 	unit CONSTANT snowflake_private.unit :=
 		ROW('{}'::snowflake_private.holder[], ARRAY[view], NULL::text, ARRAY[snowflake_private.new_home()], true);
-	tripwire CONSTANT xid := snowflake_private.tripwire_horizon(run);
 	gates CONSTANT text[] := snowflake_private.gate_creations(unit.members);
 	plan snowflake_private.swap_plan;
 BEGIN
-	IF tripwire IS NULL THEN
-		run := snowflake_private.lay_tripwire(run, view);
-		RETURN;
-	END IF;
 	run := snowflake_private.await_dumps(run);
-	run.awaited := run.awaited || snowflake_private.processes(snowflake_private.open_snapshots(NULL::text[], tripwire));
-	IF run.awaited <> '{}' THEN
-		run.rest := interval '20ms';
+	IF gates <> '{}' OR EXISTS (
+		SELECT FROM snowflake_private.table_dependents(unit.members, false) d WHERE snowflake_private.is_kept(d))
+	THEN
+		run := snowflake_private.await_tripwire(run, view);
+	END IF;
+	IF run.rest IS NOT NULL THEN
 		RETURN;
 	ELSIF gates <> '{}' THEN
 		run := snowflake_private.post_gates(run, view, gates);

@@ -67,11 +67,27 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION tripwire_horizon IS 'the transaction that made it, or NULL if there is none';
 
+CREATE FUNCTION await_tripwire(INOUT run run, tbl regclass)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+	horizon CONSTANT xid := snowflake_private.tripwire_horizon(run);
+BEGIN
+	IF horizon IS NULL THEN
+		run := snowflake_private.lay_tripwire(run, tbl);
+		run.rest := interval '0';
+	ELSE
+		run.awaited := run.awaited
+			|| snowflake_private.processes(snowflake_private.open_snapshots(NULL::text[], horizon));
+		run.rest := CASE WHEN run.awaited <> '{}' THEN interval '20ms' END;
+	END IF;
+END $$;
+COMMENT ON FUNCTION await_tripwire IS 'have the step come again until there is one that all snapshots show';
+
 CREATE FUNCTION pull_tripwire(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
 	PERFORM snowflake_private.set_lock_timeout((run.wait).longest_try);
-	PERFORM snowflake_private.perform(run, ARRAY[format('DROP SCHEMA IF EXISTS %s CASCADE;', run.tripwire)]);
+	PERFORM snowflake_private.perform(run, ARRAY['DROP SCHEMA IF EXISTS ' || run.tripwire || ' CASCADE;']);
 	PERFORM snowflake_private.yield_to_dumps();
 	run.tripwire := NULL;
 END $$;
