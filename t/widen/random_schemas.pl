@@ -187,7 +187,7 @@ my %faults = (
 
 			$widening->alter("CREATE TABLE $child PARTITION OF $name FOR VALUES FROM ($id) TO ($id + 1); INSERT INTO $name (id, code) VALUES ($id, 0)");
 			$widening->await_steps(int draw(12));
-			$widening->alter($_) for pick([], [ "ALTER TABLE $name DETACH PARTITION $child", some("DROP TABLE $child") ])->@*;
+			$widening->alter($_) for pick([], [ "ALTER TABLE $name DETACH PARTITION $child", pick("DROP TABLE $child", "ALTER TABLE $child ALTER id TYPE bigint") ])->@*;
 		}
 	},
 	ddl => sub {
