@@ -8,6 +8,9 @@ use Snowflake::Session qw(answer begin_query);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', real_clock => 1, conf => 'max_locks_per_transaction = 10');
+
+# So small a lock table has grown into the spare shared memory while the extension was created.
+$node->restart;
 my ($application, $migration) = map { $node->session } 1 .. 2;
 my $pid = answer($migration, 'SELECT pg_backend_pid()');
 my $exclusive = "SELECT count(*) FROM pg_locks WHERE pid = $pid AND mode = 'AccessExclusiveLock' AND granted";
