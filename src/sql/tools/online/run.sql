@@ -181,6 +181,8 @@ COMMENT ON FUNCTION check_own_transaction IS 'refuse a caller that cannot commit
 
 -- A procedure that commits can have no settings.  A step has to see what was committed while it waited for a lock.
 CREATE PROCEDURE drive(run run) LANGUAGE plpgsql AS $$
+DECLARE
+	bridge bigint;
 BEGIN
 	BEGIN
 		PERFORM 'PRAGMA:disable:check';
@@ -190,9 +192,11 @@ BEGIN
 	END;
 
 	WHILE run.is_done IS NOT TRUE LOOP
+		bridge := snowflake_private.bridge_gap(bridge);
 		COMMIT;
 		SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 		PERFORM snowflake_private.show_status((run.tally).figures);
+		bridge := snowflake_private.bridge_gap(bridge);
 		run := snowflake_private.count_progress(snowflake_private.step(run));
 	END LOOP;
 	COMMIT;		-- so that a procedure which goes on has its own isolation level again

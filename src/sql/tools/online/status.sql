@@ -3,6 +3,9 @@
 -- Any connection can read pg_locks, and a transaction's locks end with it, however it ends.  So each step tells these
 -- figures in the keys of shared advisory locks.  Above its lower 48 bits, which hold the value, a key has 0x7360 plus
 -- the place of a column of status().  Each process that is waited for has a key of its own, whose place is 7.
+--
+-- Between two steps a call has none of those locks, and for longer if it removes large files then.  So it bridges that
+-- gap with a lock of its session, whose place is 0.  A cancel there leaves that behind, so its value is the time.
 
 CREATE FUNCTION add_efforts(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -81,34 +84,45 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION show_status IS 'tell other connections those figures until the transaction ends';
 
--- Between two steps a call has no lock at all, and for longer if it removes large files then.  So this looks again
--- while any connection may be at that point.  Of several calls, it shows one that does not wait for another.
+CREATE FUNCTION bridge_gap(INOUT bridge bigint)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	IF bridge IS NULL THEN
+		bridge := (x'7360'::bigint << 48) + extract(epoch FROM clock_timestamp())::bigint;
+		bridge := CASE WHEN pg_try_advisory_lock_shared(bridge) THEN bridge END;
+	ELSE
+		PERFORM pg_advisory_unlock_shared(bridge);
+		bridge := NULL;
+	END IF;
+END $$;
+COMMENT ON FUNCTION bridge_gap IS 'take that lock and return its key, or with a key give it back';
+
+-- This looks again while a call is between two steps.  Of several calls, it shows one that does not wait for another.
 CREATE FUNCTION status(OUT pid integer, OUT tables_done integer, OUT tables_total integer, OUT bytes_done bigint,
 	OUT bytes_total bigint, OUT time_left interval, OUT waiting_for integer[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	began_at CONSTANT timestamptz := clock_timestamp();
+	longest_gap CONSTANT integer := 5;
 	figures bigint[];
+	is_in_gap boolean;
 BEGIN
 	LOOP
-		WITH call (process, told) AS MATERIALIZED (
-			SELECT l.pid, array_agg(((classid::bigint & 65535) << 32) + objid::bigint ORDER BY classid, objid)
+		WITH held AS MATERIALIZED (
+			SELECT l.pid AS process, classid::bigint >> 16 & 7 AS place,
+				   ((classid::bigint & 65535) << 32) + objid::bigint AS value
 			FROM pg_locks l
 			WHERE (locktype, objsubid, mode) = ('advisory', 1, 'ShareLock')
 			  AND classid::bigint >> 19 = x'7360'::bigint >> 3
-			  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-			GROUP BY l.pid HAVING count(DISTINCT classid::bigint >> 16) >= 6)
-		SELECT process, told INTO pid, figures FROM call WHERE cardinality(told) >= 6 + told[6]
+			  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())),
+		call (process, told) AS MATERIALIZED (
+			SELECT process, array_agg(value ORDER BY place) FROM held WHERE place > 0
+			GROUP BY process HAVING count(*) FILTER (WHERE place < 7) = 6)
+		SELECT process, told, gap.is_open INTO pid, figures, is_in_gap
+		FROM (SELECT EXISTS (SELECT FROM held WHERE place = 0
+								AND abs(extract(epoch FROM clock_timestamp()) - value) < longest_gap)) AS gap (is_open)
+			 LEFT JOIN call ON cardinality(told) >= 6 + told[6]
 		ORDER BY pg_blocking_pids(process) && ARRAY(SELECT other.process FROM call other), process LIMIT 1;
-		EXIT WHEN FOUND;
-
-		PERFORM pg_stat_clear_snapshot();
-		PERFORM FROM pg_stat_activity a
-		WHERE datname = current_database() AND usesysid IS NOT NULL AND a.pid <> pg_backend_pid()
-		  AND coalesce(state, 'active') = 'active' AND clock_timestamp() - began_at < CASE
-				WHEN query ~* '^\s*CALL' AND a.pid NOT IN (SELECT l.pid FROM pg_locks l WHERE l.pid IS NOT NULL)
-				THEN interval '5s' ELSE interval '100ms' END;
-		EXIT WHEN NOT FOUND;
+		EXIT WHEN pid IS NOT NULL OR NOT is_in_gap;
 		PERFORM pg_sleep_for(interval '2ms');
 	END LOOP;
 
