@@ -33,7 +33,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION outer_parents IS 'the other tables that these inherit from';
 
--- Partitions come and go during a run, so they are looked up anew from the columns that are not inherited.
+-- Partitions come and go during a run, so they are looked up anew from these columns, of which none is inherited.
 CREATE FUNCTION as_unit(holders holder[], OUT unit unit)
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -42,9 +42,9 @@ BEGIN
 			'relation', member::oid, 'column_number', attnum, 'is_inherited', member <> h.relation))
 		FROM unnest(holders) h, snowflake_private.table_tree(h.relation) AS member
 			 JOIN pg_attribute ON attrelid = member
-		WHERE NOT h.is_inherited AND attname = h.column_name
+		WHERE attname = h.column_name
 		ORDER BY member, h.column_name);
-	unit.members := snowflake_private.members(ARRAY(SELECT relation FROM unnest(holders) WHERE NOT is_inherited));
+	unit.members := snowflake_private.members(ARRAY(SELECT relation FROM unnest(holders)));
 	unit.layout := snowflake_private.layout(unit.members);
 END $$;
 COMMENT ON FUNCTION as_unit IS 'the tables of these columns, with the partitions and heirs that they have now';

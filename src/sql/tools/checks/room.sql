@@ -7,21 +7,20 @@ CREATE FUNCTION disk_findings(change change) RETURNS SETOF finding
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
 	request CONSTANT snowflake_private.request := change.request;
+	queue CONSTANT snowflake_private.holder[] := snowflake_private.in_swap_order(change.holders);
 	brief_rewrite CONSTANT text := '10 MB';
 	entry_bytes CONSTANT integer := 100;
 	empty_work CONSTANT bigint := pg_size_bytes('1 MB');
 BEGIN
 	RETURN QUERY
-	WITH queue AS MATERIALIZED (SELECT * FROM unnest(snowflake_private.in_swap_order(change.holders))),
-	rewritten (unit, id, growth) AS (
+	WITH rewritten (unit, id, growth) AS (
 		SELECT unit, relation, 4 * count(*) + 30 * request.is_online::integer
-		FROM queue WHERE bytes > 0 OR request.task <> 'convert' GROUP BY unit, relation
+		FROM unnest(queue) WHERE bytes > 0 OR request.task <> 'convert' GROUP BY unit, relation
 		UNION ALL
 		SELECT NULL, relation, 4 FROM unnest(change.dependents) WHERE is_relation AND NOT request.is_online
 		UNION ALL
-		SELECT unit, d.relation, 4
-		FROM (SELECT unit, array_agg(relation) FROM queue GROUP BY unit) AS swap (unit, members),
-			 snowflake_private.table_dependents(members, true) d
+		SELECT top, d.relation, 4
+		FROM snowflake_private.units(queue), snowflake_private.table_dependents(members, true) d
 		WHERE d.is_relation AND request.is_online AND EXISTS (SELECT FROM pg_class WHERE relkind = 'm')),
 	sized AS MATERIALIZED (
 		SELECT unit, growth, pg_total_relation_size(id) AS present,

@@ -11,8 +11,7 @@
 -- NAME_progress  the same as a number, for show.  A sequence is the one thing that can be read in a closed schema.
 --
 -- After the swap, each foreign key that has to be validated has a mark in its comment.  A swap may need further schemas
--- with such names: a guard (guard.sql), parkings (views.sql) and gates
--- (routines.sql).
+-- with such names: a guard (guard.sql), parkings (views.sql) and gates (routines.sql).
 
 -- A catalog row gets a new xmin with every change, even one that is undone later, as DISABLE TRIGGER is.  A relation
 -- gets a new file with TRUNCATE and every rewrite.  A restored dump differs in both.  All that is not covered here is
