@@ -40,8 +40,9 @@ $(shell mkdir -p $(dir $(OBJS)))
 SQL = $(srcdir)/src/sql
 PLACED = $(patsubst %,$(SQL)/native/%.sql,begin planner once installer_rights own_record end)
 DEFINITIONS = $(SQL)/native/planner.sql $(filter-out $(PLACED),$(sort $(wildcard $(SQL)/native/*.sql))) \
+	$(SQL)/common/id_at.sql \
 	$(SQL)/tools/begin.sql $(SQL)/tools/types.sql $(sort $(wildcard $(SQL)/tools/*/*.sql $(SQL)/tools/*/*/*.sql)) \
-	$(SQL)/tools/end.sql
+	$(SQL)/tools/reading.sql $(SQL)/tools/end.sql
 ENDING = $(SQL)/native/own_record.sql $(SQL)/native/end.sql
 UPDATE_ENDING = $(SQL)/updates/grants.sql $(SQL)/updates/end.sql
 JOIN_SQL = awk 'FNR == 1 && NR > 1 { print "" } { print }' $(filter %.sql,$^) >$@
@@ -66,9 +67,12 @@ $(SCRIPTS_built): scripts/check-fleet
 
 DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(srcdir)/META.json)
 
-# The archive for PGXN, of what is committed, and the SQL edition's installers for those who have no shell.
-.PHONY: dist
-dist:
+# The archive for PGXN, of what is committed, the SQL edition's installers for those who have no shell, and the npm package.
+.PHONY: dist postgres-$(DIST).tgz
+dist: postgres-$(DIST).tgz
 	git -C $(srcdir) archive --format=zip --prefix=$(DIST)/ --output='$(CURDIR)/$(DIST).zip' HEAD
 	$(srcdir)/scripts/sql-edition >$(DIST)-sql-edition.sql
 	$(srcdir)/scripts/sql-edition --core >$(DIST)-sql-edition-core.sql
+
+postgres-$(DIST).tgz:
+	$(srcdir)/clients/js/pack

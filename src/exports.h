@@ -16,6 +16,7 @@ extern PGDLLEXPORT Datum snowflake_compose(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_decode(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_from_code(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_from_timestamp(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum snowflake_id_at(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_json_safe(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_lastval(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum snowflake_nextval(PG_FUNCTION_ARGS);

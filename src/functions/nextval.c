@@ -5,12 +5,10 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "fmgr.h"
 
 #include "exports.h"
 #include "generator/lease.h"
-#include "storage/sequence_page.h"
 
 #define NO_ID (-1)
 
@@ -22,20 +20,7 @@ static int64 last_id = NO_ID;
 Datum
 snowflake_nextval(PG_FUNCTION_ARGS)
 {
-	Obstacle obstacle;
-
-	/* Any call may have to write the mark.  A standby never holds a lease. */
-	if (unlikely(XactReadOnly || IsInParallelMode()))
-		sequence_check_writable("generate ID");
-
-	if (unlikely(!lease_try_issue(&last_id, NO_PROMISE, &obstacle)))
-	{
-		Waiter waiter = {.promised_tick = NO_PROMISE};
-
-		do
-			wait_for(&waiter, &obstacle);
-		while (!lease_try_issue(&last_id, waiter.promised_tick, &obstacle));
-	}
+	lease_issue(&last_id);
 	PG_RETURN_INT64(last_id);
 }
 

@@ -28,7 +28,7 @@ $keeper->quit;
 
 # A call stops at a gate between finding the tick free and writing the lease.  Another passes it by, and takes that tick.
 my $gated = script('--core');
-$gated =~ s/(?=WHEN setval[(]'public.snowflake_state_lease', node.epoch_us)/WHEN concat(current_setting('gate.closed', true)) = 'yes' AND pg_advisory_xact_lock_shared(5) IS NULL THEN NULL /
+$gated =~ s/(?=WHEN setval[(]'\@state_lease',node.epoch_us)/WHEN concat(current_setting('gate.closed', true)) = 'yes' AND pg_advisory_xact_lock_shared(5) IS NULL THEN NULL /
   or BAIL_OUT('there is no place for the gate');
 $node->sql('CREATE DATABASE gated');
 $node->sql("$gated SELECT snowflake_setup(1, 'twitter', 'time=35, node=1, sequence=1, tick=1s'); $table", 'gated');

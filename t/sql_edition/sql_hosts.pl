@@ -26,7 +26,7 @@ $keeper->quit;
 $node->set_clock('+20y');
 is($node->sql('SELECT snowflake_id() > 0, problem FROM snowflake_status'), 't|', 'and IDs go on once it runs');
 
-$node->sql($core =~ s/(?=IF salt <>)/RETURN false; /r . 'SELECT snowflake_setup(1)', 'futile');
+$node->sql($core =~ s/(?=IF salt<>)/RETURN false; /r . 'SELECT snowflake_setup(1)', 'futile');
 like($node->complaint('SET snowflake.max_wait = 0; SELECT snowflake_id()', 'futile'), qr/55P03: .*no tick could be claimed.*HINT: /s,
 	'where no claim ever succeeds, a call gives up');
 

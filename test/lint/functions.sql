@@ -5,6 +5,9 @@
 SET client_min_messages = error;
 CREATE EXTENSION plpgsql_check;
 
+-- The SQL edition's snowflake_id_at makes this when it needs it.
+CREATE TEMP TABLE snowflake_internal_calls (tick bigint, id bigint);
+
 CREATE TEMP TABLE ours AS
 SELECT p.oid, p.oid::regprocedure::text AS signature, proname, pronamespace::regnamespace AS home, prosrc, proargtypes,
 	   lanname, prosqlbody IS NOT NULL OR coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false) AS is_fixed

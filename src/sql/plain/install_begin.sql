@@ -37,7 +37,7 @@ BEGIN
 		  UNION ALL SELECT relname, relowner, relnamespace FROM pg_class
 		  UNION ALL SELECT typname, typowner, typnamespace FROM pg_type) AS object (name, owner, home)
 	WHERE home = to_regnamespace('@extschema@') AND pg_get_userbyid(owner) <> current_user
-	  AND (name ~ '@relations@' OR name = ANY ('{@core@,@tools@}'));
+	  AND (name ~ '@relations@' OR name = ANY (core_names || tool_names));
 	IF FOUND THEN
 		RAISE '% belongs to another role', other.name USING
 			ERRCODE = 'insufficient_privilege',
@@ -51,7 +51,7 @@ BEGIN
 		AND to_regproc('@extschema@.snowflake_internal_seal') IS NULL
 	THEN
 		SELECT oid::regprocedure AS name INTO other FROM pg_proc
-		WHERE pronamespace = to_regnamespace('@extschema@') AND proname = ANY ('{@core@,@tools@}');
+		WHERE pronamespace = to_regnamespace('@extschema@') AND proname = ANY (core_names || tool_names);
 		IF FOUND THEN
 			RAISE 'function % exists already', other.name USING
 				ERRCODE = 'duplicate_function',
@@ -77,15 +77,17 @@ PERFORM set_config('snowflake_install.old_functions', coalesce(array_agg(oid), '
 				   (to_regclass('@extschema@.snowflake_status') IS NOT NULL)::text, true)
 FROM pg_proc WHERE pronamespace = '@extschema@'::regnamespace;
 
--- Each helper of this release gets its comment back, which is how install_end.sql finds those that are no longer used.
+-- Replacing a helper sets its cost back, which is how install_end.sql finds those that are no longer used.  The
+-- installer gives helpers no comments, so those of earlier releases go.
 DECLARE
-	helper regprocedure;
+	helper record;
 BEGIN
 	FOR helper IN
-		SELECT oid FROM pg_proc
+		SELECT oid::regprocedure AS signature, proname FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace AND starts_with(proname, 'snowflake_internal_')
-		  AND proname <> ALL ('{@tools@}')
 	LOOP
-		EXECUTE format('COMMENT ON FUNCTION %s IS NULL', helper);
+		EXECUTE format('COMMENT ON FUNCTION %s IS NULL', helper.signature);
+		CONTINUE WHEN helper.proname IN ('snowflake_internal_chosen', 'snowflake_internal_check_helpers');
+		EXECUTE format('ALTER FUNCTION %s COST 0.5', helper.signature);
 	END LOOP;
 END;

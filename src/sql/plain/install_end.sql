@@ -7,7 +7,7 @@ BEGIN
 	FOR member IN
 		SELECT oid FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace
-		  AND (proname = ANY ('{@core@}') OR starts_with(proname, 'snowflake_internal_'))
+		  AND (proname = ANY (core_names) OR starts_with(proname, 'snowflake_internal_'))
 		  AND oid <> ALL (current_setting('snowflake_install.old_functions')::oid[])
 	LOOP
 		EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', member);
@@ -33,7 +33,7 @@ DECLARE
 	unused CONSTANT text := (
 		SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace AND starts_with(proname, 'snowflake_internal_')
-		  AND obj_description(oid, 'pg_proc') IS NULL);
+		  AND procost = 0.5);
 BEGIN
 	IF unused IS NOT NULL THEN
 		EXECUTE 'DROP FUNCTION ' || unused;

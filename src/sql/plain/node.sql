@@ -78,8 +78,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_take_turn() RETURNS void
 LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $$
 BEGIN
-	COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS
-		'internal: what the generator works with, or an error if this database is not set up';
+	COMMENT ON FUNCTION @extschema@.snowflake_internal_planned_node() IS NULL;
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_take_turn() IS
 	'internal: wait for any other transaction that changes the node ID or the format';

@@ -39,13 +39,13 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 		UNION ALL
 		SELECT 'function', home || '.' || name, f.*
 		FROM generator
-			 CROSS JOIN unnest('{@core@}'::name[]) AS name
+			 CROSS JOIN unnest('{@helpers@}'::text[]) AS helper
+			 CROSS JOIN CAST('snowflake_internal_' || helper AS name) AS name
 			 LEFT JOIN pg_proc p ON (pronamespace, proname) = (home, name),
 			 LATERAL (VALUES
 				(1, p.oid IS NULL AND to_regproc(home || '.' || name) IS NULL, 'does not exist', NULL),
 				(2, NOT has_function_privilege(owner, p.oid, 'EXECUTE'),
 				 closed, format('GRANT EXECUTE ON FUNCTION %s TO %s', p.oid::regprocedure, owner))) AS f
-		WHERE starts_with(name, 'snowflake_internal_')
 		UNION ALL
 		SELECT 'schema', home::text, 1, NOT has_schema_privilege(owner, home, 'USAGE'),
 			   closed, format('GRANT USAGE ON SCHEMA %s TO %s', home, owner)

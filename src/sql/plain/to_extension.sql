@@ -56,7 +56,7 @@ BEGIN
 	FOR member IN
 		SELECT 'ROUTINE' AS kind, oid::regprocedure::text AS name FROM pg_proc
 		WHERE pronamespace = '@extschema@'::regnamespace
-		  AND (proname = ANY ('{@core@,@tools@}') OR starts_with(proname, 'snowflake_internal_'))
+		  AND (proname = ANY (core_names || tool_names) OR starts_with(proname, 'snowflake_internal_'))
 		UNION ALL
 		SELECT CASE relkind WHEN 'c' THEN 'TYPE' ELSE 'TABLE' END, oid::regclass::text FROM pg_class
 		WHERE relnamespace = '@extschema@'::regnamespace AND relname ~ '@relations@'

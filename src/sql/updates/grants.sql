@@ -7,6 +7,7 @@ DECLARE
 	old_functions CONSTANT oid[] := current_setting('snowflake_install.old_functions')::oid[];
 	beside CONSTANT jsonb := '{
 		"setup": ["advance"],
+		"id_at": ["nextval"],
 		"keys": ["convert_tables_plan"],
 		"adopt_plan": ["convert_tables_plan", "widen_plan"],
 		"adopt": ["convert_tables", "widen"],
