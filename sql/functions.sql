@@ -23,7 +23,8 @@ SELECT snowflake_json_safe(jsonb_build_object('id', :id, 'count', 3));
 SELECT code, snowflake_from_code(code, 'sixteen bytes...', 'ord') = :id
 FROM snowflake_to_code(:id, 'sixteen bytes...', 'ord') AS code;
 
-CREATE TABLE events (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_id()) PARTITION BY RANGE (id);
+SELECT snowflake_decode(snowflake_id_at('events', '2026-03-01'));
 SELECT snowflake_create_partitions('events', '2026-03-01', '2026-03-03', '1 day');
 SELECT * FROM snowflake_partitions('events');
 SELECT snowflake_drop_partitions('events', '2026-03-02');

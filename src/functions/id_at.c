@@ -219,26 +219,33 @@ next_in_tick(const Format *format, SPIPlanPtr plan, int64 tick, int64 given)
 	return offset < half ? lowest + offset : NO_ID;
 }
 
+/* Ticks that earlier calls have found full are passed in one step, so a long spill costs no more than a short one. */
 static int64
 next_id(const Format *format, SPIPlanPtr plan, int64 asked)
 {
+	int64 reached = calls.latest.id >> format->time_shift;
 	int64 tick = asked;
 	int64 id = NO_ID;
 
-	if (asked >= calls.latest.tick && asked <= calls.latest.id >> format->time_shift)
-		tick = asked = calls.latest.tick;
-
 	while (id == NO_ID)
 	{
-		int64 given = highest_given(tick);
+		int64 given;
 
-		if (given >> format->time_shift > tick)
-			tick = given >> format->time_shift;
-		else
+		if (tick >= calls.latest.tick && tick <= reached)
 		{
-			await_end_of(format, tick);
-			id = next_in_tick(format, plan, tick++, given);
+			asked = Min(asked, calls.latest.tick);
+			tick = reached;
 		}
+		given = highest_given(tick);
+		if (given >> format->time_shift > tick)
+		{
+			tick = given >> format->time_shift;
+			continue;
+		}
+
+		await_end_of(format, tick);
+		id = next_in_tick(format, plan, tick, given);
+		tick++;
 	}
 
 	remember(asked, id);

@@ -89,6 +89,14 @@ for my $role (split /, /, $api_roles)
 	  for 'snowflake.snowflake_setup(2)', 'snowflake.snowflake_reset()', q{setval('snowflake.snowflake_state_counter', 1)};
 }
 
+$node->sql('SET ROLE project; CREATE EXTENSION pgcrypto SCHEMA extensions; SET search_path = public, extensions, snowflake;'
+	  . example('docs/applications.md', 'sql', 'Keeping the key') =~ s/CREATE ROLE app;//r =~ s/\bapp\b/authenticated/gr =~ s/^CREATE EXTENSION.*//mr);
+is($node->sql(as_api(authenticated => 1, 'SELECT order_id(order_code(42))')), 42, 'the recipe for public codes serves the role that it names');
+like($node->complaint(as_api($_->[0], 1, "SELECT $_->[1]")), qr/42501/, "and refuses $_->[0]: $_->[1]")
+  for (map { ([ $_, 'order_code(42)' ], [ $_, q{order_id('x')} ]) } qw(anon service_role)), [ authenticated => 'key FROM private.code_keys' ];
+is($node->sql(q{SELECT has_table_privilege('anon', 'private.code_keys', 'SELECT')}), 'f', 'even if the schema of its key were opened');
+$node->sql('SET client_min_messages = warning; DROP SCHEMA private CASCADE; DROP TABLE orders; DROP EXTENSION pgcrypto');
+
 my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');
 my $dated = 'SELECT min(snowflake.snowflake_to_timestamp(id)) FROM notes';
 my $first_time = $node->sql($dated);

@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Manual qw(example);
+use Snowflake::Manual qw(example examples);
 use Snowflake::Node;
 use Test::More;
 
@@ -44,8 +44,9 @@ for my $is_small (0, 1)
 		like($node->sql('INSERT INTO old DEFAULT VALUES; INSERT INTO notes SELECT id FROM old ORDER BY id RETURNING old_id', 'shop'),
 			qr/\A1\n\d{$digits}\z/, "$edition: and afterwards that takes old and new IDs");
 
-		my $change = example('docs/troubleshooting.md', 'sql', 'Changing the format');
-		$node->sql('TRUNCATE orders; ' . $change =~ s{41/10/12}{$is_small ? '41/10/12' : '41/4/8'}er, 'shop');
+		my $change = (examples('docs/troubleshooting.md', 'pgsql', 'Changing the format'))[0];
+		like($node->complaint($change, 'shop') . length $node->id('shop'), qr/42601.*$digits\z/s, "$edition: a format is not changed until one is named");
+		$node->sql("TRUNCATE orders;\n\\set epoch twitter\n\\set layout ${\ ($is_small ? '41/10/12' : '41/4/8')}\n$change", 'shop');
 		is(length $node->id('shop'), $is_small ? 19 : 16, "$edition: a database can start over in the other layout");
 		$node->sql('DROP DATABASE shop');
 	}

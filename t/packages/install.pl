@@ -66,6 +66,7 @@ run_ok("$directory/clone", @make, 'dist');
 is(slurp_file("$directory/clone/snowflake-$version-sql-edition$_->[0].sql"), (run_command([ "$directory/clone/scripts/sql-edition", @{$_}[ 1 .. $#{$_} ] ]))[0] . "\n",
 	"the installer sql-edition$_->[0] is written beside the archive")
   for [q{}], [ '-core', '--core' ];
+ok(-s "$directory/clone/postgres-snowflake-$version.tgz", 'and so is the npm package');
 run_ok($directory, qw(unzip -q), "clone/snowflake-$version.zip");
 install_ok('archive', sub { run_ok($unpacked, @make, "DESTDIR=$ENV{STAGE}", 'install') });
 {

@@ -25,7 +25,7 @@ for my $tool (qw(bash cat dirname original-awk paste sed sort tr))
 	my ($path) = run_command([ 'sh', '-c', "command -v $tool" ]);
 	symlink $path, "$tools/" . $tool =~ s/original-//r or BAIL_OUT("could not link $tool: $!");
 }
-for my $options ([], ['--core'], ['--uninstall'], [ '--to-extension', '--schema', ' "My IDs; &" ' ])
+for my $options ([], [qw(--core --partitions)], ['--uninstall'], [ '--to-extension', '--schema', ' "My IDs; &" ' ])
 {
 	my ($usual) = run_command([ 'scripts/sql-edition', @{$options} ]);
 	local @ENV{qw(PATH POSIXLY_CORRECT BASH_COMPAT)} = ($tools, 1, '3.2');

@@ -153,6 +153,32 @@ is($node->sql("SELECT snowflake_id() > 0, snowflake_version(), to_regproc('snowf
 $node->sql(as_owner(script() . script('--core')), $core);
 is($node->sql('SELECT count(*) FROM snowflake_convert_tables_plan()', $core), 0, 'they can be added, and --core then leaves them');
 
+cmp_ok(length script(qw(--schema snowflake --core)), '<=', 100_000, '--core takes at most 100 kB');
+cmp_ok(length script(qw(--schema snowflake --core --partitions)), '<=', 150_000, 'and 150 kB with --partitions');
+is(join(q{}, grep { !/-- part of snowflake$/ } script(qw(--core --partitions)) =~ /\n(.*-- .*)/g), q{}, 'no comment of the source is printed');
+
+my $with_partitions = as_owner(script(qw(--core --partitions)));
+my $tools = q{SELECT string_agg(substr(proname, 11), ' ' ORDER BY proname) FROM pg_proc WHERE proname ~ '^snowflake_(.*partitions|adopt)$'};
+my $sliced = new_database('sliced', "$with_partitions SELECT snowflake_setup(1);" . script('--core') . $with_partitions);
+is($node->sql($tools, $sliced), 'create_partitions drop_partitions partitions', '--partitions adds those functions alone, and can be run again');
+is($node->sql(as_owner(<<'SQL'), $sliced), "1\nevents_20240101\nevents_20240101\n0", 'they make a partition, move a row there, and drop it');
+CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_id()) PARTITION BY RANGE (id);
+CREATE TABLE others PARTITION OF events DEFAULT;
+INSERT INTO events VALUES (snowflake_id_at('events', '2024-01-01 12:00Z'));
+SELECT count(*) FROM snowflake_create_partitions('events', '2024-01-01Z', '2024-01-02Z', '1 day');
+SELECT tableoid::regclass FROM events;
+SELECT snowflake_drop_partitions('events', now());
+SELECT count(*) FROM events;
+SQL
+is($node->sql(as_owner(script()) . "$with_partitions $tools; SELECT count(*) FROM snowflake_adopt_plan()", $sliced),
+	"adopt create_partitions drop_partitions partitions\n0", 'the other tools can be added, and --partitions then leaves them');
+
+my $older = as_owner(q{CREATE OR REPLACE FUNCTION snowflake_version() RETURNS text RETURN '0.9';});
+like($node->complaint($older . $with_partitions, $sliced), qr/55000: .*another release/, 'unless they are of another release');
+like($node->complaint($older . script('--core'), new_database('dated', $with_partitions)), qr/55000: .*HINT: .*--partitions/s,
+	'--core alone refuses the partition functions of another release');
+is($node->sql("$with_partitions SELECT snowflake_version();" . script('--uninstall') . $count, 'dated'), "1.3\n0|", '--partitions upgrades them, and --uninstall removes them');
+
 $node->sql(as_owner(<<'SQL'), $core);
 CREATE TABLE orders (id bigint DEFAULT snowflake_id());
 CREATE INDEX by_time ON orders (snowflake_to_timestamp(id, 'twitter'));
@@ -170,6 +196,6 @@ like($node->complaint(as_owner(script('--uninstall')), $core), qr/42704: .*HINT:
 
 command_checks_all([ 'scripts/sql-edition', @{$_} ], 2, [qr/\A\z/], [qr/error|Usage/], "the script refuses @{$_}")
   for ['--schema'], [ '--schema', q{a'b} ], [ '--schema', 'a$b' ], [ '--schema', 'pg_x' ], [ '--schema', 'Snowflake_Private' ], [ '--schema', 'snowflake_node' ], [ '--schema', 'x' x 64 ], ['--other'],
-  [ '--core', '--uninstall' ];
+  [ '--core', '--uninstall' ], [ '--partitions', '--uninstall' ];
 
 done_testing();

@@ -13,7 +13,7 @@ $node->sql('CREATE ROLE owner; CREATE ROLE app');
 my %ways = (
 	extension => [ q{}, 'CREATE EXTENSION snowflake;', 60 ],
 	update => [ "CREATE EXTENSION snowflake VERSION '1.0';", 'ALTER EXTENSION snowflake UPDATE;', 60 ]);
-$ways{sql} = [ q{}, (run_command(['scripts/sql-edition']))[0] . "\n", 135 ] if $node->pg_version >= 15;
+$ways{sql} = [ q{}, (run_command(['scripts/sql-edition']))[0] . "\n", 136 ] if $node->pg_version >= 15;
 
 my $databases = 0;
 my $rights = <<'SQL';

@@ -68,12 +68,11 @@ BEGIN
 
 	tick := (date_part('epoch', date_bin(node.tick, created_at, node.epoch) - node.epoch) * 1e6 / node.tick_us)::int8;
 	asked := tick;
-	IF tick BETWEEN latest[1] AND reached THEN
-		asked := latest[1];
-		tick := reached;
-	END IF;
-
 	LOOP
+		IF tick BETWEEN latest[1] AND reached THEN
+			asked := least(asked, latest[1]);
+			tick := reached;
+		END IF;
 		id := CASE WHEN tick = reached THEN latest[2]
 				   WHEN tick <= latest[3] OR octet_length(current_setting('snowflake_id_at.pairs', true)) > 1000
 				   THEN @extschema@.snowflake_internal_last_given(tick # node.salt) END;
