@@ -15,11 +15,13 @@ sub new_application
 {
 	my ($name, $schema_format) = @_;
 	my $rails = Snowflake::Recipe->new(node => $node, name => $name, heading => 'Rails', language => 'ruby');
+	my $key = $rails->quote('db/migrate/2_create_orders.rb', qr/:orders, (.*) do/);
 
 	$rails->add_file('config/database.yml', join q{}, map { "$_->[0]: { adapter: postgresql, database: $name$_->[1] }\n" } [ development => q{} ], [ test => '_test' ]);
 	$rails->add_file('config/application.rb', <<"RUBY");
 require "rails"
 require "active_record/railtie"
+require "action_controller/railtie"
 class Shop < Rails::Application
   config.root = Dir.pwd
   config.eager_load = false
@@ -29,15 +31,50 @@ RUBY
 	$rails->add_file('config/environment.rb', <<'RUBY');
 require "./config/application"
 Rails.application.initialize!
-class Order < ActiveRecord::Base; end
+class Order < ActiveRecord::Base; has_many :lines; end
+class Line < ActiveRecord::Base; end
 class Relic < ActiveRecord::Base; end
 def connection = ActiveRecord::Base.connection
 RUBY
 	$rails->add_file('Rakefile', qq{require "./config/application"\nRails.application.load_tasks\n});
 	$rails->add_file('clean.rb', 'connection.truncate_tables(*connection.tables)');
-	$rails->add_file('use.rb', qq{items = ["milk"] * 5000\n$rails->{usage}} . <<'RUBY');
+	$rails->add_file('use.rb', <<'RUBY');
+one = Order.create!(item: "tea")
+many = Order.insert_all([{ item: "milk" }] * 5000)
 puts [one.id, *many.rows.flatten].join(" ")
-puts newest.map(&:id).join(" ")
+puts Order.order(id: :desc).limit(3).map(&:id).join(" ")
+RUBY
+	$rails->add_file('db/migrate/3_create_lines.rb', <<"RUBY");
+class CreateLines < ActiveRecord::Migration[6.1]
+  def change
+    create_table :lines, $key do |t|
+      t.references :order, foreign_key: true
+      t.text :item
+    end
+  end
+end
+RUBY
+	$rails->add_file('shop.rb', <<'RUBY');
+LOAD = {
+  "relation" => -> { Order.includes(:lines).first.lines },
+  "json" => -> { Line.pick(Arel.sql("jsonb_agg(lines)")) }
+}
+class LinesController < ActionController::API
+  def index = render(json: LOAD[params[:way]].call)
+end
+
+def answer(request)
+  case request.split
+  in ["insert", *items]
+    order = Order.create!
+    Line.insert_all(items.map { |item| { order_id: order.id, item: item } }).length
+  in ["remove", way, item] then Line.delete(LOAD[way].call.find { |line| line["item"] == item }["id"])
+  in ["send", way] then Rack::MockRequest.new(LinesController.action(:index)).get("/?way=#{way}").body
+  in ["delete", id] then Line.delete(JSON.parse(id))
+  end
+end
+$stdout.sync = true
+$stdin.each_line { |request| puts answer(request) }
 RUBY
 	return $rails;
 }
@@ -63,13 +100,14 @@ sub works_ok
 	like($rails->output(qw(env RAILS_ENV=test), @ruby, '-e', 'puts Order.create!.id'), qr/\A\d{19}$/, "$rails->{name}: the tests' database gives IDs");
 	$rails->usage_ok(1, @ruby, 'use.rb');
 	$rails->clean_up_ok(@ruby, 'clean.rb');
+	$rails->deletes_ok(Snowflake::Recipe::every_way(), @ruby, 'shop.rb');
 	return;
 }
 
 my $rails = new_application(rails => 'ruby');
 works_ok($rails, 'db/schema.rb');
 $rails->add_file("fixtures/$_.yml", "tea:\n  item: tea\n") for qw(orders relics);
-$rails->sql("CREATE TABLE relics (id serial PRIMARY KEY, item text); SELECT snowflake_convert('relics')");
+$rails->sql("TRUNCATE lines; CREATE TABLE relics (id serial PRIMARY KEY, item text); SELECT snowflake_convert('relics')");
 is($rails->output(@ruby, qw(-ractive_record/fixtures -e), <<'RUBY'), "2 true true\n" x 2, 'fixtures and reset_pk_sequence! work, also on a converted table');
 ActiveRecord::FixtureSet.create_fixtures("fixtures", %w[orders relics])
 [Order, Relic].each do |model|
@@ -81,12 +119,15 @@ RUBY
 
 SKIP:
 {
-	skip 'the SQL edition needs PostgreSQL 15', 11 if $node->pg_version < 15;
+	skip 'the SQL edition needs PostgreSQL 15', 1 if $node->pg_version < 15;
 
-	my $hosted = new_application(hosted => 'sql');
+	my $hosted = new_application(rails_hosted => 'sql');
 	$hosted->take('Rails on the SQL edition');
 	$hosted->add_file('db/snowflake.sql', (run_command(['scripts/sql-edition']))[0]);
 	system_or_bail(qw(sed -i /enable_extension/d), "$hosted->{folder}/db/migrate/2_create_orders.rb");
+	like($hosted->output(qw(env -u SNOWFLAKE_NODE), @rake, 'db:migrate'), qr/\AFAILED.*key not found: "SNOWFLAKE_NODE"/s, 'rails_hosted: it needs a node ID');
+
+	local $ENV{SNOWFLAKE_NODE} = 3;
 	works_ok($hosted, 'db/structure.sql');
 }
 
