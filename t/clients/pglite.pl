@@ -44,7 +44,7 @@ import { pgcrypto } from "@electric-sql/pglite/contrib/pgcrypto";
 
 const db = new PGlite({ extensions: { pgcrypto } });
 const show = async (sql) => console.log(Object.values((await db.query(sql)).rows[0]).join("|"));
-await db.exec(readFileSync("snowflake.sql", "utf8"));
+await db.exec(readFileSync("edition.sql", "utf8"));
 await db.exec(`
   CREATE EXTENSION pgcrypto;
   SELECT snowflake_setup(9);
