@@ -37,6 +37,7 @@ PG_FUNCTION_INFO_V1(snowflake_id_at);
 typedef struct Probe
 {
 	Oid table; /* invalid until it has been checked, and the transaction has its turn */
+	Oid role;  /* for which it was checked */
 	char *query;
 	SPIPlanPtr plan;
 } Probe;
@@ -64,7 +65,7 @@ end_transaction(void *unused)
 {
 	ListCell *cell;
 
-	foreach (cell, calls.probes)
+	foreach(cell, calls.probes)
 		SPI_freeplan(((Probe *) lfirst(cell))->plan);
 	calls.probes = NIL;
 	calls.reaches = NULL;
@@ -78,7 +79,7 @@ end_subtransaction(SubXactEvent event, SubTransactionId own, SubTransactionId pa
 
 	if (event != SUBXACT_EVENT_ABORT_SUB)
 		return;
-	foreach (cell, calls.probes)
+	foreach(cell, calls.probes)
 		((Probe *) lfirst(cell))->table = InvalidOid;
 }
 
@@ -118,7 +119,7 @@ probe_for(const char *query)
 	ListCell *cell;
 	Probe *probe;
 
-	foreach (cell, calls.probes)
+	foreach(cell, calls.probes)
 	{
 		probe = lfirst(cell);
 		if (strcmp(probe->query, query) == 0)
@@ -144,12 +145,12 @@ take_table(Oid table, Oid function)
 	ListCell *cell;
 	Probe *probe;
 
-	foreach (cell, calls.probes)
+	foreach(cell, calls.probes)
 	{
 		probe = lfirst(cell);
 		if (probe->table != table || !OidIsValid(table))
 			continue;
-		if (SPI_plan_is_valid(probe->plan))
+		if (probe->role == GetUserId() && SPI_plan_is_valid(probe->plan))
 			return probe->plan;
 		probe->table = InvalidOid;
 	}
@@ -159,6 +160,7 @@ take_table(Oid table, Oid function)
 						  1, &type, &argument, NULL, false, 0);
 	probe = probe_for(TextDatumGetCString(only_value()));
 	probe->table = table;
+	probe->role = GetUserId();
 	return probe->plan;
 }
 
@@ -204,19 +206,49 @@ await_end_of(const Format *format, int64 tick)
 	}
 }
 
+static int64
+own_id(const Format *format, int64 tick, int64 sequence)
+{
+	return format_pack(format, tick, calls.live_id >> format->node_shift & bits_max(format->layout.node_bits), sequence);
+}
+
 /* The next ID of this tick, or NO_ID if it is full.  In some layouts, other nodes' IDs lie between this node's. */
 static int64
 next_in_tick(const Format *format, SPIPlanPtr plan, int64 tick, int64 given)
 {
-	int64 node = calls.live_id >> format->node_shift & bits_max(format->layout.node_bits);
 	int64 step = INT64CONST(1) << format->sequence_shift;
 	int64 half = step << (format->layout.sequence_bits - 1);
-	int64 lowest = format_pack(format, tick, node, 0) + half;
+	int64 lowest = own_id(format, tick, 0) + half;
 	int64 stored = highest_stored(plan, lowest, lowest + half - step);
 	int64 used = Max(given, stored);
 	int64 offset = used < lowest ? 0 : ((used - lowest) / step + 1) * step;
 
 	return offset < half ? lowest + offset : NO_ID;
+}
+
+/*
+ * The tick after a full one, and after any row of ticks that the table has
+ * filled.  Earlier imports may have left thousands, so the strides grow.
+ */
+static int64
+pass_full_ticks(const Format *format, SPIPlanPtr plan, int64 tick)
+{
+	int64 live_tick = calls.live_id >> format->time_shift;
+	int64 stride = 1;
+
+	while (stride > 0)
+	{
+		int64 last_id = own_id(format, Min(tick + stride, live_tick), bits_max(format->layout.sequence_bits));
+
+		if (tick + stride < live_tick && highest_stored(plan, last_id, last_id) != NO_ID)
+		{
+			tick += stride;
+			stride *= 2;
+		}
+		else
+			stride /= 2;
+	}
+	return tick + 1;
 }
 
 /* Ticks that earlier calls have found full are passed in one step, so a long spill costs no more than a short one. */
@@ -245,7 +277,8 @@ next_id(const Format *format, SPIPlanPtr plan, int64 asked)
 
 		await_end_of(format, tick);
 		id = next_in_tick(format, plan, tick, given);
-		tick++;
+		if (id == NO_ID)
+			tick = pass_full_ticks(format, plan, tick);
 	}
 
 	remember(asked, id);

@@ -93,8 +93,8 @@ $node->sql('SET ROLE project; CREATE EXTENSION pgcrypto SCHEMA extensions; SET s
 	  . example('docs/applications.md', 'sql', 'Keeping the key') =~ s/CREATE ROLE app;//r =~ s/\bapp\b/authenticated/gr =~ s/^CREATE EXTENSION.*//mr);
 is($node->sql(as_api(authenticated => 1, 'SELECT order_id(order_code(42))')), 42, 'the recipe for public codes serves the role that it names');
 like($node->complaint(as_api($_->[0], 1, "SELECT $_->[1]")), qr/42501/, "and refuses $_->[0]: $_->[1]")
-  for (map { ([ $_, 'order_code(42)' ], [ $_, q{order_id('x')} ]) } qw(anon service_role)), [ authenticated => 'key FROM private.code_keys' ];
-is($node->sql(q{SELECT has_table_privilege('anon', 'private.code_keys', 'SELECT')}), 'f', 'even if the schema of its key were opened');
+  for [ anon => 'order_code(42)' ], [ anon => q{order_id('x')} ], [ service_role => 'order_code(42)' ], [ authenticated => 'key FROM private.code_keys' ];
+is($node->sql(q{SELECT has_table_privilege('anon', 'private.code_keys', 'SELECT'), has_table_privilege('anon', 'private.code_keys_version_seq', 'UPDATE')}), 'f|f', 'even if the schema of its key were opened');
 $node->sql('SET client_min_messages = warning; DROP SCHEMA private CASCADE; DROP TABLE orders; DROP EXTENSION pgcrypto');
 
 my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');

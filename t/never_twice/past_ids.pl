@@ -90,6 +90,11 @@ CREATE TABLE grown (LIKE posts INCLUDING ALL); VACUUM ANALYZE grown;
 BEGIN; $import;
 SELECT seq_tup_read, idx_scan < 2.1 * 6000 FROM pg_stat_xact_user_tables WHERE relname = 'grown';
 SQL
+
+	my $more = "BEGIN; ${\ import_rows(1, q{'2010-12-01'}, 'grown')} RETURNING snowflake_to_timestamp(id) - '2010-12-01';";
+	$node->sql("INSERT INTO grown SELECT snowflake_compose('2010-12-01'::timestamptz + n * interval '1ms', 1, 255) FROM generate_series(0, 9999) n", $edition);
+	is($node->sql("$more SELECT idx_scan < 100 FROM pg_stat_xact_user_tables WHERE relname = 'grown'", $edition), "00:00:10\nt",
+		"$edition: a later transaction finds the end of 10,000 full ticks in few steps");
 	return;
 }
 

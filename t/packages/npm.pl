@@ -46,7 +46,8 @@ for my $flags ([], ['--core'], [qw(--partitions --core)], ['--partitions'], ['--
 
 	ok(output_of(q{}, qw(npx --offline postgres-snowflake), @{$flags}) eq $expected && $expected !~ /\AFAILED/, "npx prints what the script does: @{$flags}");
 }
-for my $flags (['--schema'], ['--other'], ['core'], [qw(--core --uninstall)], [qw(--partitions --uninstall)],
+like(join(q{|}, in_project(q{}, qw(sh -c), 'node_modules/.bin/postgres-snowflake >/dev/full')), qr/\A2\|\|error: ENOSPC/, 'a write that fails is an error');
+for my $flags (['--schema'], [qw(--schema --core)], ['--other'], ['core'], [qw(--core --uninstall)], [qw(--partitions --uninstall)],
 	map { [ '--schema', $_ ] } q{a'b}, 'a$b', 'a"b', "a\nb", 'pg_x', 'Snowflake_Node', q{ }, 'x' x 64)
 {
 	like(join(q{|}, in_project(q{}, "$project/node_modules/.bin/postgres-snowflake", @{$flags})), qr/\A2\|\|error: /, 'it refuses ' . "@{$flags}" =~ s/\n/ /r);
@@ -56,17 +57,19 @@ my @refused = (
 	[ 'toTimestamp(2 ** 53)', 'may have been rounded' ], [ 'toCode(JSON.parse("2138171874117423105"), key)', 'may have been rounded' ],
 	(map { [ "decode($_)", 'is no ID' ] } '-1', '1.5', 'NaN', '""', '"1e3"', '"0x10"', '2n ** 63n', 'null', 'undefined', '[1]', '"9".repeat(1e7)'),
 	[ 'decode(2n ** 53n, { layout: "41/4/8" })', 'is no ID' ], [ 'decode(2n ** 62n, { layout: "60/0/3" })', 'too late' ],
-	(map { [ "decode(1, $_)", 'no format' ] } '0', 'null', 'new Date()', '{ layuot: "41/4/8" }', 'Promise.resolve({})', '[{ epoch: 0 }]'),
+	(map { [ "decode(1, $_)", 'no format' ] } '0', 'null', 'new Date()', '{ epoch: "twitter", layuot: "41/4/8" }', 'Promise.resolve({})', '[{ epoch: 0 }]'),
 	[ 'decode(1, { epoch: 1420070400 })', 'like seconds' ], [ 'decode(1, { epoch: "x".repeat(257) })', 'at most 256' ],
-	[ 'fromTimestamp(new Date(NaN))', 'is no time' ], [ 'fromTimestamp(undefined)', 'is no time' ],
+	(map { [ "fromTimestamp($_)", 'is no time' ] } 'new Date(NaN)', 'undefined', 'NaN', 'Infinity', '1556712000123456', '"2019-02-30"'),
+	[ 'decode(1, { epoch: 1420070400000.5 })', 'whole millisecond' ],
 	(map { [ "toCode(1, $_)", 'Invalid key' ] } '"secret"', 'undefined', 'Buffer.alloc(24)', 'Buffer.from(key.toString("hex"))'),
 	(map { [ "fromCode('x', key, $_)", 'Invalid prefix' ] } '"Ord"', '"a".repeat(33)', 'null'));
 my $prelude = 'const { decode, fromCode, fromTimestamp, toCode, toTimestamp } = require("postgres-snowflake"), key = Buffer.alloc(16, 200);';
 my @messages = split /\n/, output_of(join("\n", $prelude, map { "try { console.log($_->[0]) } catch (error) { console.log(error.message) }" } @refused), 'node');
 like(shift @messages, qr/\Q$_->[1]\E/, "refused: $_->[0]") for @refused;
-is(output_of("$prelude " . <<'JS', 'node'), "1 1 1\n", 'a value gives the same result in each form that people have it');
+is(output_of("$prelude " . <<'JS', 'node'), "1 1 1 1\n", 'a value gives the same result in each form that people have it');
 const kinds = (values) => new Set(values.map(String)).size;
 console.log(
+  kinds([new Date(1556712000124), 1556712000123.456, 1556712000123.5, "1556712000124", "2019-05-01T12:00:00.123456Z", "2019-05-01 14:00:00.124+02"].map((time) => fromTimestamp(time))),
   kinds([9007199254740991, 9007199254740991n, "9007199254740991", " +9007199254740991\n"].map((id) => toCode(id, key))),
   kinds([key, new Uint8Array(key), key.toString("hex"), `\\x${key.toString("hex").toUpperCase()}\n`].map((same) => toCode(1, same))),
   kinds([new Date(1420070400000), 1420070400000, 1420070400000n, "Discord"].map((epoch) => toTimestamp(0, { epoch })).concat(toTimestamp(0, "discord"))));

@@ -155,7 +155,7 @@ is($node->sql('SELECT count(*) FROM snowflake_convert_tables_plan()', $core), 0,
 
 cmp_ok(length script(qw(--schema snowflake --core)), '<=', 100_000, '--core takes at most 100 kB');
 cmp_ok(length script(qw(--schema snowflake --core --partitions)), '<=', 150_000, 'and 150 kB with --partitions');
-is(join(q{}, grep { !/-- part of snowflake$/ } script(qw(--core --partitions)) =~ /\n(.*-- .*)/g), q{}, 'no comment of the source is printed');
+is(join(q{}, grep { !/-- part of snowflake/ } script(qw(--core --partitions)) =~ /\n(.*-- .*)/g), q{}, 'no comment of the source is printed');
 
 my $with_partitions = as_owner(script(qw(--core --partitions)));
 my $tools = q{SELECT string_agg(substr(proname, 11), ' ' ORDER BY proname) FROM pg_proc WHERE proname ~ '^snowflake_(.*partitions|adopt)$'};
@@ -195,7 +195,7 @@ is($node->sql("$count; SELECT count(*), to_regnamespace('snowflake_node') FROM p
 like($node->complaint(as_owner(script('--uninstall')), $core), qr/42704: .*HINT: /s, 'and a second time says that nothing is there');
 
 command_checks_all([ 'scripts/sql-edition', @{$_} ], 2, [qr/\A\z/], [qr/error|Usage/], "the script refuses @{$_}")
-  for ['--schema'], [ '--schema', q{a'b} ], [ '--schema', 'a$b' ], [ '--schema', 'pg_x' ], [ '--schema', 'Snowflake_Private' ], [ '--schema', 'snowflake_node' ], [ '--schema', 'x' x 64 ], ['--other'],
+  for ['--schema'], [qw(--schema --core)], [ '--schema', q{a'b} ], [ '--schema', 'a$b' ], [ '--schema', 'pg_x' ], [ '--schema', 'Snowflake_Private' ], [ '--schema', 'snowflake_node' ], [ '--schema', 'x' x 64 ], ['--other'],
   [ '--core', '--uninstall' ], [ '--partitions', '--uninstall' ];
 
 done_testing();

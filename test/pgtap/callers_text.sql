@@ -73,8 +73,8 @@ CREATE FUNCTION careless_caller(condition name) RETURNS void RETURN careless_con
 SELECT set_eq('SELECT runners()', '{careless_statements,careless_condition,careless_caller}'::text[], 'as these would');
 
 SELECT set_eq($$SELECT proname::text FROM pg_proc WHERE prosecdef AND oid NOT IN (TABLE others)$$,
-			  CASE WHEN :c_edition THEN '{}' ELSE '{snowflake_nextval,snowflake_internal_home,snowflake_internal_read_home}' END::text[],
-			  'nothing runs with its owner''s rights, but for the SQL edition''s generator and the readers of its node ID, which take no argument');
+			  CASE WHEN :c_edition THEN '{}' ELSE '{snowflake_nextval,snowflake_internal_home,snowflake_internal_read_home,snowflake_internal_last_given}' END::text[],
+			  'nothing runs with its owner''s rights, but for the SQL edition''s generator, the readers of its node ID and its list of past IDs, which take no text');
 
 SELECT * FROM finish();
 ROLLBACK;

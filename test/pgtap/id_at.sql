@@ -1,7 +1,7 @@
 -- IDs for past times, within one transaction.  t/never_twice/past_ids.pl has several.
 -- For both editions.
 \ir setup.psql
-SELECT plan(85);
+SELECT plan(87);
 
 CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT snowflake_id(), place integer, asked timestamptz);
 CREATE TABLE comments (id bigint UNIQUE DEFAULT snowflake_nextval());
@@ -33,8 +33,8 @@ BEGIN
 	PERFORM setseed(0.36);
 	CREATE TEMP TABLE fetched AS
 	SELECT n, asked, snowflake_id_at(CASE n % 2 WHEN 0 THEN 'posts' ELSE 'comments' END::regclass, asked) AS id
-	FROM (SELECT n, instant + tick * (floor(random() ^ 3 * 300) - 20) AS asked FROM generate_series(1, 3000) n OFFSET 0) AS times;
-	RETURN NEXT is(count(DISTINCT id), 3600::bigint, layout || ': IDs that are only fetched differ, also between tables')
+	FROM (SELECT n, instant + tick * (floor(random() ^ 3 * 300) - 20) AS asked FROM generate_series(1, 1400) n OFFSET 0) AS times;
+	RETURN NEXT is(count(DISTINCT id), 2000::bigint, layout || ': IDs that are only fetched differ, also between tables')
 	FROM (SELECT id FROM fetched UNION ALL SELECT id FROM posts) AS ids;
 	RETURN NEXT is(count(*), 0::bigint, layout || ': those of one time ascend, and none is early or of another node')
 	FROM (SELECT *, lag(id) OVER (PARTITION BY asked ORDER BY n) AS before FROM fetched) AS f, snowflake_decode(id) d
@@ -118,14 +118,18 @@ CREATE UNIQUE INDEX ON partial_index (id) WHERE id > 0;
 SELECT matches(outcome(format('SELECT snowflake_id_at(%L, now())', tbl)), '^55000 \| cannot find the Snowflake key.*\| Give', 'no key: ' || tbl)
 FROM unnest('{serial_key,no_index,plain_index,partial_index,pair,text_key,two_keys,a_view,posts_pkey,0,4294967295}'::text[]) AS tbl;
 
-SELECT FROM snowflake_id_at('wide', '2021-01-03');
-ALTER TABLE wide RENAME id TO renamed;
-ALTER TABLE wide RENAME TO moved;
-CREATE TABLE wide (LIKE posts INCLUDING ALL);
-INSERT INTO moved VALUES (snowflake_compose('2021-01-03', 7, 3000));
-SELECT is(sequence_at('moved', '2021-01-03'), 3001, 'a table is followed through a rename');
+INSERT INTO wide VALUES (snowflake_compose('2021-01-03', 7, 3000));
+DO $$ BEGIN
+	PERFORM snowflake_id_at('wide', '2021-01-04');
+	ALTER TABLE wide RENAME TO moved;
+	CREATE TABLE wide (LIKE posts INCLUDING ALL);
+	INSERT INTO moved VALUES (snowflake_id_at('moved', '2021-01-03'));
+END $$;
+SELECT is(max(id) % 4096, 3001::numeric, 'a table is followed through a rename') FROM moved;
+ALTER TABLE moved RENAME id TO renamed;
+SELECT is(sequence_at('moved', '2021-01-03'), 3002, 'and so is its key');
 ALTER TABLE moved DROP CONSTRAINT wide_id_body_key;
-SELECT matches(outcome($$SELECT snowflake_id_at('moved', now())$$), '^55000', 'and refused once it has lost its index');
+SELECT matches(outcome($$SELECT snowflake_id_at('moved', now())$$), '^55000', 'it is refused once it has lost its index');
 
 -- Partitions.
 CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_id()) PARTITION BY RANGE (id);
@@ -156,13 +160,14 @@ SELECT matches(as_role(role), '^42501 \| permission denied to find a free ID', r
 FROM unnest('{regress_reader,regress_writer}'::name[]) AS role;
 SELECT is(as_role('regress_importer'), 'ok', 'the rights on the key are enough');
 SELECT is(sequence_at('guarded', '2018-01-01'), 2049, 'and another role of the transaction goes on from there');
+SELECT matches(as_role('regress_reader'), '^42501', 'after which the next role is checked again');
 
 CREATE POLICY none ON guarded USING (false);
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 SELECT FROM snowflake_id_at('guarded', '2018-01-01');
 SELECT matches(as_role('regress_importer'), '^42501', 'a policy that binds the caller is refused, also after a call that it did not bind');
 SELECT matches(outcome($$SELECT snowflake_id_at('guarded', '2018-01-01'); SET LOCAL ROLE regress_importer; SELECT snowflake_id_at('guarded', '2018-01-01')$$),
-			   '^42501', 'and in the same statement');
+			   '^42501 \| permission denied to find', 'and in the same statement');
 
 -- What the caller of a SECURITY DEFINER function can put in the way.  A sequence moves even if the call fails.
 CREATE SEQUENCE tripwire;

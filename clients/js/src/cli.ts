@@ -31,9 +31,13 @@ function output(): string {
   return read(`${file}.sql`).split('"@schema@"').join(quoteSchema(values.schema ?? "public"));
 }
 
-try {
-  console.log(output().trimEnd());
-} catch (error) {
-  console.error(`error: ${(error as Error).message}\nRun it with --help to see the flags.`);
+function fail(error: unknown) {
+  console.error(`error: ${(error as Error).message}`);
   process.exitCode = 2;
+}
+
+try {
+  process.stdout.on("error", fail).write(output());
+} catch (error) {
+  fail(error);
 }

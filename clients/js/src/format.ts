@@ -22,7 +22,7 @@ const presets = new Map<string, [epoch: number, layout: string]>([
 ]);
 
 const digits = /^\+?(\d+(?:_\d+|[,.' ]\d{3})*)(?:u?ll?|n|[iu]64|\.0| ?ms)?$/;
-const isoDate = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ t](\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d{1,3}0*)?))?)? ?(?:z|utc|gmt)?(?:([-+])(0\d|1[0-5]|\d$)(?::?([0-5]\d))?)?$/;
+const isoDate = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ t](\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:z|utc|gmt)?(?:([-+])(0\d|1[0-5]|\d$)(?::?([0-5]\d))?)?$/;
 
 /** Also true of an object from another realm, such as a test runner's. */
 export const is = (kind: string, value: unknown) => Object.prototype.toString.call(value) === `[object ${kind}]`;
@@ -33,19 +33,23 @@ function clean(value: unknown): string {
   return text.toLowerCase().replace(/\s+/g, " ").trim();
 }
 
-/** Text with no offset is in UTC, where `new Date(text)` would take it for local time. */
-export function toMilliseconds(time: Date | number | bigint | string): number {
-  const text = is("Date", time) ? "" : clean(time);
+/** With no offset it is in UTC, where `new Date(text)` would take it for local time.  Other text gives NaN. */
+function readDate(text: string): number {
   const [, year, month, day, hour = 0, minute = 0, second = 0, sign = "+", hours = 0, minutes = 0] = isoDate.exec(text) ?? [];
   const midnight = new Date(Date.UTC(Number(year), Number(month) - 1, Number(day)));
-  if (midnight.getUTCFullYear() === Number(year) && midnight.getUTCMonth() === Number(month) - 1 && Number(hour) < 24) {
-    const offset = Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
-    return midnight.getTime() + (Number(hour) * 60 + Number(minute) - offset) * 60000 + Math.round(Number(second) * 1000);
-  }
-  const ms = is("Date", time) ? Number(time) : Number(digits.exec(text)?.[1]?.replace(/\D/g, ""));
-  if (Number.isNaN(ms)) throw new RangeError(`"${String(time)}" is no time. Pass a Date, Unix milliseconds or an ISO date.`);
-  if (text && ms > 0 && ms < 1e11) throw new RangeError(`${text} looks like seconds. Pass a Date, or Unix milliseconds.`);
-  return ms;
+  if (midnight.getUTCFullYear() !== Number(year) || midnight.getUTCMonth() !== Number(month) - 1 || Number(hour) > 23) return NaN;
+  const offset = Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
+  return midnight.getTime() + (Number(hour) * 60 + Number(minute) - offset) * 60000 + Number(`${String(second)}e3`);
+}
+
+/** The result may have a fraction. */
+export function toMilliseconds(time: Date | number | bigint | string, what = "time"): number {
+  const date = is("Date", time) ? Number(time) : readDate(clean(time));
+  if (!Number.isNaN(date)) return date;
+  const ms = typeof time === "number" ? time : Number(digits.exec(clean(time))?.[1]?.replace(/\D/g, ""));
+  if (ms > 0 && ms < 1e11) throw new RangeError(`${String(ms)} looks like seconds. Pass a Date, or Unix milliseconds.`);
+  if (Math.abs(ms) < Date.UTC(10000, 0)) return ms;
+  throw new RangeError(`"${String(time)}" is no ${what}. Pass a Date, Unix milliseconds or an ISO date.`);
 }
 
 /** The bits of time, the node's high and low part and the sequence, and then the tick's milliseconds. */
@@ -80,11 +84,14 @@ function readLayout(layout: string) {
 /** A text stands for the epoch, as it does in SQL. */
 export function readFormat(format: Format | string = {}) {
   const given = typeof format === "string" ? { epoch: format } : format;
-  if (!is("Object", given) || !("epoch" in given || "layout" in given || Object.keys(given).length === 0)) {
+  // Other keys may be misspelt ones, unless both are there.
+  if (!is("Object", given) || Object.keys({ epoch: 0, layout: 0, ...given }).length > 2 && !("epoch" in given && "layout" in given)) {
     throw new TypeError('That is no format. Pass an object such as { epoch: "twitter", layout: "41/4/8" }.');
   }
   const { epoch = "twitter", layout = "" } = given;
-  const [epochMs, ownLayout] = presets.get(clean(epoch)) ?? [toMilliseconds(epoch), "41/10/12"];
-  if (epochMs < 0 || epochMs >= Date.UTC(10000, 0)) throw new RangeError("The epoch has to lie in the years 1970 to 9999.");
+  const [epochMs, ownLayout] = presets.get(clean(epoch)) ?? [toMilliseconds(epoch, "epoch or preset"), "41/10/12"];
+  if (epochMs < 0 || epochMs >= Date.UTC(10000, 0) || !Number.isInteger(epochMs)) {
+    throw new RangeError("The epoch has to be a whole millisecond of the years 1970 to 9999.");
+  }
   return { epochMs, ...readLayout(presets.get(clean(layout))?.[1] ?? (clean(layout) || ownLayout)) };
 }

@@ -45,6 +45,6 @@ export function toTimestamp(id: Id, format?: Format | string): Date {
 /** The lowest ID whose time is not before this one: 0 before the epoch, and 2^63 - 1 past the format's end. */
 export function fromTimestamp(date: Date | number | string, format?: Format | string): bigint {
   const { epochMs, timeBits, nodeBits, sequenceBits, tickMs } = readFormat(format);
-  const tick = (BigInt(Math.max(toMilliseconds(date) - epochMs, 0)) + BigInt(tickMs - 1)) / BigInt(tickMs);
+  const tick = (BigInt(Math.max(Math.ceil(toMilliseconds(date)) - epochMs, 0)) + BigInt(tickMs - 1)) / BigInt(tickMs);
   return tick >> BigInt(timeBits) > 0n ? 2n ** 63n - 1n : tick << BigInt(nodeBits + sequenceBits);
 }

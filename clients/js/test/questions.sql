@@ -24,7 +24,7 @@ SELECT CASE below(4)
 		   WHEN 1 THEN (100000000000 + random_bits(40))::text
 		   WHEN 2 THEN format(one_of('%s-%s-%s', '%s/%s/%s', '%s.%s.%s'), 1968 + below(60), below(14), below(33))
 		   ELSE format('%s-0%s-1%s%s%s:%s%s', 1971 + below(50), 1 + below(9), below(10), one_of(' ', 'T'), below(25),
-					   one_of('05', '59:07', '00:00.5', '30:59.999', '10:10.123000', '60'),
+					   one_of('05', '59:07', '00:00.5', '30:59.999', '10:10.123000', '10:10.1234', '60'),
 					   one_of('', 'Z', ' UTC', '+00', '+05:30', '-0800', ' UTC+8', '+16')) END AS epoch,
 	   CASE below(5)
 		   WHEN 0 THEN one_of(VARIADIC snowflake_internal_presets() || '{"",""," ",41/4/8,42/5/5/12,41/10/12/1,41/10,41/10-12}')

@@ -30,7 +30,8 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = format('It has %s columns with the default snowflake_id() and a unique index of their own.',
 							cardinality(keys)),
-			HINT = 'Give the table one such column, or make one of them its primary key.';
+			HINT = 'Give the table one such column, or make one of them its primary key. A partitioned table can have '
+				   'that only if it is partitioned by the ID.';
 	ELSIF row_security_active(root) OR NOT has_column_privilege(root, keys[1], 'SELECT')
 		OR NOT has_column_privilege(root, keys[1], 'INSERT, UPDATE')
 	THEN
@@ -43,7 +44,8 @@ BEGIN
 	PERFORM set_config('lock_timeout', coalesce(nullif(timeout, '0'), '1min'), true),
 			pg_advisory_xact_lock(1936613748, root::integer),
 			set_config('lock_timeout', timeout, true);
-	RETURN format('SELECT %I::bigint FROM %s WHERE %1$I BETWEEN $1 AND $2 ORDER BY 1 DESC LIMIT 1', keys[1], root);
+	RETURN format('SELECT %I::bigint FROM %s t WHERE %1$I BETWEEN $1 AND $2 ORDER BY t.%1$I DESC LIMIT 1',
+				  keys[1], root);
 EXCEPTION WHEN lock_not_available THEN
 	RAISE 'another transaction is still taking past IDs for %', root USING
 		ERRCODE = 'lock_not_available',

@@ -16,7 +16,7 @@ COMMENT ON FUNCTION snowflake_id() IS
 -- The settings are for its query on the table, whose plan must still suit when an empty table has grown.
 CREATE OR REPLACE FUNCTION snowflake_id_at(tbl regclass, created_at timestamptz) RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-	SET row_security = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan;
+	SET row_security = off SET enable_seqscan = off SET jit = off;
 COMMENT ON FUNCTION snowflake_id_at(regclass, timestamptz) IS
 	'a Snowflake ID for a time in the past, which no row of this table has';
 

@@ -32,11 +32,11 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_last_given(bigint) IS
 -- statements.  In a SECURITY DEFINER function that is done for every call, since its caller could replace the query.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_id_at(tbl regclass, created_at timestamptz) RETURNS bigint
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-SET row_security = off SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+SET row_security = off SET enable_seqscan = off SET jit = off AS $$
 DECLARE
 	node CONSTANT @extschema@.snowflake_internal_node := @extschema@.snowflake_internal_planned_node();
 	query CONSTANT text := 'snowflake_internal_' || tbl::oid;
-	stamp CONSTANT text := date_part('epoch', statement_timestamp())::text;
+	stamp CONSTANT text := concat(date_part('epoch', statement_timestamp()), tbl, current_user);
 	setting CONSTANT text := 'snowflake_id_at.latest_' || to_hex(node.salt);
 	saved text := current_setting(setting, true);
 	-- The tick that was asked for and the ID that it got; the highest tick of any call, and that of a live ID.
@@ -48,6 +48,7 @@ DECLARE
 	tick bigint;
 	lowest bigint;
 	stored bigint;
+	stride bigint;
 	id bigint;
 BEGIN
 	IF created_at NOT BETWEEN node.epoch AND clock_timestamp() THEN
@@ -91,6 +92,18 @@ BEGIN
 		EXECUTE format('EXECUTE %s(%s, %s)', query, lowest, lowest + half - step) INTO stored;
 		id := lowest + (greatest(id, stored, lowest - step) - lowest + step) / step * step;
 		EXIT WHEN id < lowest + half;
+
+		stride := 1;
+		WHILE stride > 0 LOOP
+			EXECUTE format('EXECUTE %s(%s, %2$s)', query,
+						   ((tick + stride) << node.time_shift) | node.node_part | (2 * half - step)) INTO stored;
+			IF stored IS NOT NULL AND tick + stride < latest[4] THEN
+				tick := tick + stride;
+				stride := stride * 2;
+			ELSE
+				stride := stride / 2;
+			END IF;
+		END LOOP;
 		tick := tick + 1;
 	END LOOP;
 
