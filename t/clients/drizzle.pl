@@ -2,7 +2,8 @@
 use strict;
 use warnings;
 
-use Snowflake::Manual qw(examples);
+use PostgreSQL::Test::Utils;
+use Snowflake::Manual qw(example);
 use Snowflake::Recipe;
 use Test::More;
 
@@ -21,7 +22,6 @@ sub new_project
 	my $drizzle = Snowflake::Recipe->for_javascript(node => $node, name => $name, heading => 'Drizzle');
 	my $key = $drizzle->quote('schema.ts', qr/^  (id: .*),$/m);
 
-	$drizzle->add_file('drizzle.config.js', 'export default { dialect: "postgresql", schema: "./schema.ts", dbCredentials: { url: process.env.DATABASE_URL } };');
 	$drizzle->add_file('schema.ts', <<"JS");
 import { relations } from "drizzle-orm";
 export const lines = pgTable("lines", { $key, orderId: bigint("order_id", { mode: "bigint" }).references(() => orders.id), item: text("item") });
@@ -72,21 +72,34 @@ SKIP:
 {
 	skip 'the SQL edition needs PostgreSQL 15', 1 if $node->pg_version < 15;
 
-	my ($generate, $deploy) = examples('docs/frameworks.md', 'sh', 'Drizzle');
+	my $generate = example('docs/frameworks.md', 'sh', 'Drizzle');
 	my $hosted = new_project('drizzle_hosted');
 	my $status = q{SELECT split_part(format, ' ', 1), node_id FROM snowflake_status};
+	my $add_migration = sub {
+		my ($name, $sql) = @_;
+
+		$hosted->run_ok(@kit, qw(generate --custom --name), $name);
+		append_to_file(glob("$hosted->{folder}/drizzle/*_$name.sql"), "\n$sql");
+	};
 
 	unlike($hosted->output(qw(sh -ec), $generate), qr/\AFAILED/, "the manual's steps write the migrations");
-	like($hosted->output(qw(env -u SNOWFLAKE_NODE sh -ec), $deploy), qr/\AFAILED.*^Error: Set SNOWFLAKE_NODE/ms, 'a deployment with no node ID fails');
-	like($hosted->output('env', "SNOWFLAKE_NODE=$_", qw(node set-node.mjs)), qr/\AFAILED.*^Error: Set SNOWFLAKE_NODE/ms, "and so does one with '$_'")
-	  for q{}, q{ }, '-1';
-	is($hosted->sql($status), '41/10/12|', 'the migrations choose the layout, and no node ID');
-	unlike($hosted->output(qw(env SNOWFLAKE_NODE=7 sh -ec), $deploy), qr/\AFAILED/, 'a deployment with a node ID succeeds');
-	is($hosted->sql($status), '41/10/12|7', 'and gives it to the database');
+	$add_migration->(events => 'SET LOCAL search_path = public, snowflake; INSERT INTO orders DEFAULT VALUES;' . example('docs/partitions.md', 'sql', 'Creating them'));
+	like($hosted->output('env', @{$_}, qw(node migrate.mjs)), qr/\AFAILED.*^Error: Set SNOWFLAKE_NODE/ms, "a deployment fails with @{$_}")
+	  for [qw(-u SNOWFLAKE_NODE)], ['SNOWFLAKE_NODE='], ['SNOWFLAKE_NODE=-1'];
+	$hosted->run_ok(qw(env SNOWFLAKE_NODE=7 node migrate.mjs));
+	is($hosted->sql("$status; SELECT id >> 12 & 1023 FROM orders"), "41/10/12|7\n7", 'a new database has its layout and node ID before a migration inserts');
+
+	$add_migration->(later => 'INSERT INTO orders DEFAULT VALUES;');
+	$hosted->run_ok(qw(env SNOWFLAKE_NODE=8 node migrate.mjs));
+	is($hosted->sql('SELECT max(id) >> 12 & 1023 FROM orders'), 8, 'and so has a branch, whose node ID is another');
+
+	$hosted->add_file('seed.mts', "$connect$hosted->{snippets}[0]process.exit();");
+	$hosted->run_ok(@tsx, 'seed.mts');
+	is($hosted->sql(q{SELECT snowflake_to_timestamp(id) = '2024-05-01Z' FROM orders WHERE item = 'seed'; TRUNCATE orders, lines}), 't', 'a seed has its date');
 	works_ok($hosted);
 
 	my $small = new_project('drizzle_small');
-	unlike($small->output(qw(env SNOWFLAKE_NODE=9 sh -ec), $generate =~ s{41/10/12}{41/4/8}r . $deploy), qr/\AFAILED/, 'the same steps run with the small layout');
+	unlike($small->output(qw(env SNOWFLAKE_NODE=9 sh -ec), $generate =~ s{41/10/12}{41/4/8}r . 'node migrate.mjs'), qr/\AFAILED/, 'the same steps run with the small layout');
 	is($small->sql($status), '41/4/8|9', 'which the database then has');
 }
 

@@ -184,7 +184,7 @@ END $do$ $$), 'ok', 'a SECURITY DEFINER function can import for a role that may 
 RESET ROLE;
 DROP TABLE IF EXISTS pg_temp.snowflake_internal_calls;
 SET LOCAL ROLE regress_reader;
-CREATE TEMP VIEW snowflake_internal_calls AS SELECT 0::bigint AS tick, 0::bigint AS id WHERE trip() > 0;
+CREATE TEMP VIEW snowflake_internal_calls AS SELECT trip() AS tick, 0::bigint AS id;
 CREATE RULE quiet AS ON INSERT TO snowflake_internal_calls DO INSTEAD SELECT trip();
 SELECT FROM outcome($$SELECT seed('2016-01-01'), seed('2015-01-01')$$);
 RESET ROLE;

@@ -1,7 +1,7 @@
 -- Partitions after a missed job, and retention.
 -- For both editions.
 \ir setup.psql
-SELECT plan(34);
+SELECT plan(36);
 SET LOCAL client_min_messages = error;
 
 CREATE ROLE regress_owner;
@@ -125,6 +125,16 @@ ALTER TABLE logs_rest SET SCHEMA closed;
 SET LOCAL ROLE regress_owner;
 SELECT is(outcome($$SELECT snowflake_create_partitions('logs', '2026-03-01', '2026-03-02', '1 day')$$), 'ok',
 		  'a default partition may be in a schema that is closed to the caller');
+
+CREATE TABLE tenants (id integer PRIMARY KEY);
+CREATE TABLE visits (id bigint, tenant integer REFERENCES tenants) PARTITION BY RANGE (id);
+CREATE TABLE visits_rest PARTITION OF visits DEFAULT;
+INSERT INTO tenants VALUES (1);
+INSERT INTO visits VALUES (id_on(1), 1);
+ALTER TABLE tenants ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SELECT FROM snowflake_create_partitions('visits', '2026-03-01', '2026-03-02', '1 day');
+SELECT is(tableoid::regclass::text, 'visits_20260301', 'rows move although a forced policy hides those that they reference') FROM visits;
+SELECT is_empty('TABLE tenants', 'and it hides them afterwards too');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -160,3 +160,11 @@ BEGIN
 	RETURN before || statements || after;
 END $$;
 COMMENT ON FUNCTION unforced IS 'these statements, between those that lift forced row-level security and put it back';
+
+CREATE FUNCTION unforced_ddl(tables regclass[], statements text[]) RETURNS text[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(SELECT statement FROM unnest(snowflake_private.unforced(tables, ARRAY(
+		SELECT (NULL, NULL, given, NULL, NULL)::snowflake_private.plan_line FROM unnest(statements) AS given))));
+END $$;
+COMMENT ON FUNCTION unforced_ddl IS 'the same, for statements that no plan shows';

@@ -112,9 +112,10 @@ DECLARE
 		coalesce(gap.obstacle, CASE WHEN has_rows THEN snowflake_private.move_obstacle(fallback, gap.condition) END);
 BEGIN
 	BEGIN
-		PERFORM snowflake_private.run_statements(gap.statements[:1]
-			|| CASE WHEN has_rows THEN snowflake_private.move_ddl(fallback, gap.child, gap.condition) END
-			|| gap.statements[2:], search_path)
+		PERFORM snowflake_private.run_statements(CASE WHEN NOT has_rows THEN gap.statements
+			ELSE snowflake_private.unforced_ddl(snowflake_private.forced_targets(parent), gap.statements[:1]
+				|| snowflake_private.move_ddl(fallback, gap.child, gap.condition) || gap.statements[2:]) END,
+			search_path)
 		WHERE obstacle IS NULL;
 	EXCEPTION
 		-- ATTACH has found rows that the caller cannot see.
@@ -166,6 +167,8 @@ BEGIN
 
 			locks := snowflake_private.family_locks(parent, '{}'::regclass[]);
 			IF may_move AND EXISTS (SELECT FROM unnest(gaps) WHERE has_rows AND obstacle IS NULL) THEN
+				locks := snowflake_private.lock_list(snowflake_private.forced_targets(parent), 'ACCESS EXCLUSIVE'::text)
+						 || locks;
 				may_move := snowflake_private.outlast_snapshots(wait.ends_at - (wait.ends_at - clock_timestamp()) / 2);
 			END IF;
 			gaps := ARRAY(

@@ -17,10 +17,8 @@ BEGIN
 			HINT = 'Make the call as a role that owns both tables, or has BYPASSRLS.';
 	END IF;
 
-	RETURN ARRAY(SELECT statement FROM unnest(snowflake_private.unforced(hiding, ARRAY[(NULL, NULL, format(
-		'ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
-		(SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending)), NULL, NULL)
-		::snowflake_private.plan_line])));
+	RETURN snowflake_private.unforced_ddl(hiding, ARRAY[format('ALTER TABLE %s DETACH PARTITION %s%s', parent, child,
+		(SELECT ' FINALIZE' FROM pg_inherits WHERE inhrelid = child AND inhdetachpending))]);
 END $$;
 COMMENT ON FUNCTION detach_ddl IS 'the statements that detach a partition, or fail if one of its rows is referenced';
 

@@ -106,3 +106,14 @@ EXCEPTION WHEN SQLSTATE 'SF000' THEN
 	RETURN older = '{}';
 END $$;
 COMMENT ON FUNCTION outlast_snapshots IS 'wait for the snapshots that are open, and say whether they ended in time';
+
+-- Attaching a partition checks its rows against these tables, and a policy would make valid rows look like orphans.
+CREATE FUNCTION forced_targets(parent regclass) RETURNS regclass[]
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+	RETURN ARRAY(
+		SELECT confrelid::regclass FROM pg_constraint
+		WHERE (contype, conrelid) = ('f', parent) AND row_security_active(confrelid)
+		  AND snowflake_private.may_alter(confrelid::regclass));
+END $$;
+COMMENT ON FUNCTION forced_targets IS 'the referenced tables whose forced row-level security a move has to lift';
