@@ -219,7 +219,7 @@ next_in_tick(const Format *format, SPIPlanPtr plan, int64 tick, int64 given)
 	int64 step = INT64CONST(1) << format->sequence_shift;
 	int64 half = step << (format->layout.sequence_bits - 1);
 	int64 lowest = own_id(format, tick, 0) + half;
-	int64 stored = highest_stored(plan, lowest, lowest + half - step);
+	int64 stored = highest_stored(plan, Max(lowest, given), lowest + half - step);
 	int64 used = Max(given, stored);
 	int64 offset = used < lowest ? 0 : ((used - lowest) / step + 1) * step;
 
@@ -227,7 +227,7 @@ next_in_tick(const Format *format, SPIPlanPtr plan, int64 tick, int64 given)
 }
 
 /*
- * The tick after a full one, and after any row of ticks that the table has
+ * The tick after a full one, and after any further ones that the table has
  * filled.  Earlier imports may have left thousands, so the strides grow.
  */
 static int64

@@ -60,10 +60,8 @@ BEGIN
 	ELSIF (current_setting('snowflake_id_at.' || query, true) = stamp) IS NOT TRUE
 		OR current_user <> coalesce(nullif(current_setting('role'), 'none'), session_user)
 	THEN
-		IF query IN (SELECT name FROM pg_prepared_statements) THEN
-			EXECUTE 'DEALLOCATE ' || query;
-		END IF;
-		EXECUTE format('PREPARE %s (int8, int8) AS %s', query, @extschema@.snowflake_internal_take_table(tbl));
+		EXECUTE concat((SELECT 'DEALLOCATE ' || query || ';' FROM pg_prepared_statements WHERE name = query),
+					   'PREPARE ', query, ' (int8, int8) AS ', @extschema@.snowflake_internal_take_table(tbl));
 		PERFORM set_config('snowflake_id_at.' || query, stamp, true);
 	END IF;
 
@@ -89,10 +87,11 @@ BEGIN
 		END LOOP;
 
 		lowest := (tick << node.time_shift) | node.node_part | half;
-		EXECUTE format('EXECUTE %s(%s, %s)', query, lowest, lowest + half - step) INTO stored;
+		EXECUTE format('EXECUTE %s(%s, %s)', query, greatest(lowest, id), lowest + half - step) INTO stored;
 		id := lowest + (greatest(id, stored, lowest - step) - lowest + step) / step * step;
 		EXIT WHEN id < lowest + half;
 
+		-- Pass the ticks that the table has filled, in growing strides.
 		stride := 1;
 		WHILE stride > 0 LOOP
 			EXECUTE format('EXECUTE %s(%s, %2$s)', query,
