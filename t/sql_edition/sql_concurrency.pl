@@ -50,7 +50,7 @@ my $few = "SELECT snowflake_id() FROM generate_series(1, 20);\n" x 10;
 is(tally(start_clients(database_with('tiny', '41/10/2'), 16, "SET snowflake.max_wait = '1min'; $few")), '3200 0 0', 'nor with four IDs in a tick');
 
 my $unlocked = database_with('unlocked', '41/10/2', script() =~ s/pg_try_advisory_lock[(]/pg_try_advisory_lock_shared(/r =~ s/pg_advisory_unlock[(]/pg_advisory_unlock_shared(/gr
-	  =~ s/(?=AND setval[(]'public.snowflake_state_counter')/AND pg_sleep(0.001) IS NOT NULL /r);
+	  =~ s/(?=AND setval[(]'\@state_counter')/AND pg_sleep(0.001) IS NOT NULL /r);
 like(tally(start_clients($unlocked, 16, $few)), qr/^\d+ [1-9]/, 'without the lock, the same check finds repeats');
 
 my $cancelled = "SET statement_timeout = 2;\n" . "SELECT snowflake_id() FROM generate_series(1, 5);\nSELECT count(snowflake_id()) * -1 FROM generate_series(1, 1e6);\n" x 150;
