@@ -40,7 +40,8 @@ for my $fault (sort keys %faults)
 		my ($statement, $progress) = @$place;
 		my ($call, $limit_ms);
 
-		# A replay comes to the gate with its first row.
+		# A replay comes to the gate with its first row.  The indexing replays too, so it has to be over before that changes.
+		$shop->call('snowflake_widen(swap => false)')->errors if $statement eq 'begin_round';
 		$shop->alter('UPDATE orders SET n = 0 WHERE code < 9') if $statement =~ /taken|begin_round/;
 
 		# On a slow machine, a timeout may come before the gate.
