@@ -7,9 +7,10 @@ use Snowflake::Node;
 use Snowflake::Session qw(answer begin_query);
 use Test::More;
 
-my $node = Snowflake::Node->create('main', real_clock => 1, conf => 'max_locks_per_transaction = 10');
+my $node = Snowflake::Node->create('main', real_clock => 1);
 
-# So small a lock table has grown into the spare shared memory while the extension was created.
+# Creating the extension takes more locks than so small a table has.
+$node->append_conf('postgresql.conf', 'max_locks_per_transaction = 10');
 $node->restart;
 my ($application, $migration) = map { $node->session } 1 .. 2;
 my $pid = answer($migration, 'SELECT pg_backend_pid()');
