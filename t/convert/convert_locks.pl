@@ -8,6 +8,7 @@ use Snowflake::Session qw(answer begin_query);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', real_clock => 1);
+$node->add_database('large');
 
 # Creating the extension takes more locks than so small a table has.
 $node->append_conf('postgresql.conf', 'max_locks_per_transaction = 10');
@@ -120,7 +121,6 @@ for my $call ("create_partitions('visits', '2040-01-01', '2040-01-02', '1 day')"
 }
 $_->quit for $application, $migration;
 
-$node->add_database('large');
 $node->sql(<<'SQL', 'large');
 SELECT format('CREATE TABLE t%s (id serial PRIMARY KEY, label text, other integer REFERENCES t1)', n) FROM generate_series(1, 300) n \gexec
 SQL
