@@ -81,7 +81,7 @@ my $meta = decode_json(slurp_file("$unpacked/META.json"));
 my $provided = $meta->{provides}{snowflake};
 ok($meta->{$_}, "META.json has $_, which PGXN requires") for qw(name abstract version maintainer license provides meta-spec);
 ok(-f "$unpacked/$provided->{$_}", "its $_ is in the archive") for qw(file docfile);
-my ($sql_version) = slurp_file("$unpacked/snowflake.control") =~ /default_version = '(.*)'/;
+my ($sql_version) = slurp_file("$unpacked/$provided->{file}") =~ /default_version = '(.*)'/;
 my ($debian_version) = slurp_file("$unpacked/debian/changelog") =~ /\((.*?)\)/;
 like("$meta->{version} $provided->{version} $debian_version", qr/^(\Q$sql_version\E\.\d+) \1 \1$/, 'all versions agree');
 
