@@ -1,4 +1,4 @@
-# The official PostgreSQL image with the extension, for a laptop or CI.  docs/own-server.md explains it.
+# The official PostgreSQL image with the extension, for a laptop or CI.  docs/development.md explains it.
 ARG POSTGRES=18
 
 FROM postgres:${POSTGRES} AS build
@@ -11,5 +11,6 @@ RUN make clean && make && make install DESTDIR=/staged
 FROM postgres:${POSTGRES}
 COPY --from=build /staged /
 
-# Every container is node 1, so this is no set-up for servers whose rows will meet.
+# Every container is node 1, so this is no set-up for servers whose rows will meet.  A command of your own has to set
+# snowflake.node_id too.
 CMD ["postgres", "-c", "snowflake.node_id=1", "-c", "snowflake.epoch=twitter"]

@@ -4,6 +4,30 @@
  *
  * There is no planner_hook, since a connection's first query only loads the
  * library once it is being planned.
+ *
+ * The rewrites run only for a query that decodes an ID.  None may change its
+ * rows, or cost its plan an index, a hash join or an excluded table;
+ * other_uses.c finds out whether one would.  In the order of their turns:
+ *
+ * When a table is first seen
+ *	min_max.c             max of the time becomes the time of max
+ *	sort_keys.c           a foreign or partitioned table is sorted by ID
+ *	id_ranges.c           conditions become ranges
+ *	default_partitions.c  IS NOT NULL becomes a range, where PostgreSQL would
+ *	                      prune a default partition wrongly
+ *	foreign_limits.c      their limits become parameters for a remote server
+ * When a child is first seen
+ *	children.c            its parent's conditions are fitted to it
+ * When a table has its paths
+ *	join_ranges.c         joins on time get index lookups
+ *	sorted_paths.c        an index on the ID is offered as one on time
+ * When a query has its paths
+ *	ordered_partitions.c  partitions are read in turn, and not merged
+ *
+ * They do not reach the ON clause of a full join.  An ordering does not reach
+ * into a security-barrier view, or into an arm of a UNION ALL that has a WHERE of
+ * its own.  A foreign server is sent no range that comes from a join, and no
+ * ordering that is WITH TIES, has other keys, or stands above a UNION ALL.
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"

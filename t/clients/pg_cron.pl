@@ -31,7 +31,7 @@ sub run_job
 	return $node->sql("SELECT DISTINCT status $runs");
 }
 
-my $rows = q{SELECT count(*), count(*) FILTER (WHERE tableoid = 'events_default'::regclass) FROM events};
+my $rows = q{SELECT count(*), count(*) FILTER (WHERE tableoid = 'overflow.events_default'::regclass) FROM events};
 is($node->sql($rows), '3|1', 'a row of a day that was missed is in the default partition');
 is(run_job('create') . q{ } . $node->sql($rows), 'succeeded 3|0', 'the first job moves it to its day');
 is(run_job('drop') . q{ } . $node->sql($rows), 'succeeded 2|0', 'and the second drops the row that has expired');

@@ -97,6 +97,12 @@ like($node->complaint(as_api($_->[0], 1, "SELECT $_->[1]")), qr/42501/, "and ref
 is($node->sql(q{SELECT has_table_privilege('anon', 'private.code_keys', 'SELECT'), has_table_privilege('anon', 'private.code_keys_version_seq', 'UPDATE')}), 'f|f', 'even if the schema of its key were opened');
 $node->sql('SET client_min_messages = warning; DROP SCHEMA private CASCADE; DROP TABLE orders; DROP EXTENSION pgcrypto');
 
+$node->sql('SET ROLE project; SET search_path = public, snowflake;' . example('docs/partitions.md', 'sql', 'Creating them')
+	  . 'ALTER TABLE events ENABLE ROW LEVEL SECURITY;' . example('docs/partitions.md', 'sql', 'After a missed job'));
+my $default = $node->sql(q{SELECT partdefid::regclass FROM pg_partitioned_table});
+like($node->complaint(as_api(anon => 1, "$_ $default")), qr/42501/, "the recipe for a default partition refuses anon: $_") for qw(TABLE TRUNCATE);
+$node->sql('DROP TABLE events; DROP SCHEMA IF EXISTS overflow');
+
 my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');
 my $dated = 'SELECT min(snowflake.snowflake_to_timestamp(id)) FROM notes';
 my $first_time = $node->sql($dated);
@@ -120,7 +126,7 @@ is($node->sql("SET ROLE project; SELECT FROM snowflake.snowflake_setup(4); RESET
 	local $ENV{DATABASE} = $node->connstr(new_project('moved')) . ' user=project';
 	system_or_bail(qw(sh -ec), example($where[0], 'sh', $where[1]) =~ s/schema snowflake/schema extensions/r =~ s/snowflake[.]/extensions./r);
 	$node->sql('SET ROLE project;' . example($where[0], 'pgsql', $where[1]) =~ s/snowflake[.]/extensions./r, 'moved');
-	command_ok([ qw(sh -ec), example($where[0], 'sh', 'Moving to another schema') ], 'an edition in a managed schema moves out');
+	command_ok([ qw(sh -ec), example('CHANGELOG.md', 'sh', 'Moving to another schema') ], 'an edition in a managed schema moves out');
 	is($node->sql("$new_note; SELECT count(*) FROM pg_depend WHERE refobjid = 'extensions'::regnamespace", 'moved'), "1\n0", 'with its node ID, and leaves nothing');
 }
 

@@ -1,4 +1,4 @@
-# The plans that docs/time.md shows, and what it says of views for an ORM.
+# The plan that docs/time.md shows, and what it says of views for an ORM.
 use strict;
 use warnings;
 
@@ -32,7 +32,7 @@ sub newest_of
 }
 
 $node->sql("$table $rows $view");
-is_deeply([ map { $node->sql("SET snowflake.enable_id_ranges = $_; $explain") . "\n" } qw(off on) ], [ examples($page, 'text') ], 'the plans are as shown');
+is_deeply([ $node->sql($explain) . "\n" ], [ examples($page, 'text') ], 'the plan is as shown');
 is(scans('postgres', $recent, newest_of('dated_orders')), 0, 'a view uses the key');
 
 my ($utc_view, $utc_index) = split /^(?=CREATE INDEX)/m, $utc;

@@ -1,10 +1,9 @@
-# The commands of the Dockerfile and of the manual's CI service, outside Docker.
+# The commands of the Dockerfile, outside Docker.
 use strict;
 use warnings;
 
 use JSON::PP qw(decode_json);
 use PostgreSQL::Test::Utils;
-use Snowflake::Manual qw(example);
 use Snowflake::Node;
 use Test::More;
 
@@ -23,12 +22,8 @@ command_fails_like([ 'sh', '-c', "PATH=$directory; $guard" ], qr/-alpine images 
 my $node = Snowflake::Node->create('main', node_id => undef, empty => 1);
 $node->stop;
 system_or_bail(qw(pg_ctl start -w -D), $node->data_dir, '-l', $node->logfile, '-o', "@arguments");
-{
-	local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
-	command_ok([ 'sh', '-c', example('docs/own-server.md', 'yaml', 'A laptop and CI') =~ /- run: (.*)/ ], "the service's step runs");
-}
 
-$node->sql('SET SESSION AUTHORIZATION app; CREATE DATABASE suite');
+$node->sql('CREATE ROLE app CREATEDB; SET SESSION AUTHORIZATION app; CREATE DATABASE suite');
 my (undef, $output) = $node->psql('suite', <<'SQL');
 SET SESSION AUTHORIZATION app;
 CREATE EXTENSION snowflake;

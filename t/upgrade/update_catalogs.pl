@@ -61,7 +61,7 @@ SQL
 
 	my $target = database_with('SELECT');
 	local $ENV{NEW} = $node->connstr($target);
-	my $recipe = example('docs/backups.md', 'sh', 'Restoring an older dump');
+	my $recipe = example('CHANGELOG.md', 'sh', 'Restoring an older dump');
 	command_checks_all([ qw(sh -ec), "cd $directory\n$recipe" ], 0, [qr/\A\z/], [qr/\A\z/], "$release: a dump with grants on all functions restores by the migration");
 	is($node->sql(<<"SQL", $target), "t|f\n2\n5", 'with its grants, which let the application insert and convert');
 $grants;

@@ -1,4 +1,5 @@
 -- Foreign keys, which a swap adds again.  They are enforced at once, and validated later with no lock that matters.
+-- Until then a mark stands in each one's comment.  If a user replaces that comment, the key stays NOT VALID.
 --
 -- That does not work for two kinds.  Before 18, a partitioned table's key cannot be NOT VALID, and keys on each of its
 -- partitions would leave out those that are made meanwhile.  And policies that bind the caller would fail the

@@ -5,6 +5,10 @@
 -- narrow.  What a swap leaves undone comes before all else, whichever call made it: materialized views, and the bodies
 -- of routines.  In the end, leftovers are removed, foreign keys validated, and the keys' sequences widened.  An
 -- adoption then converts the keys (convert.sql).
+--
+-- A second column that a trigger fills would need no copy.  But it writes about five times the WAL, fires the users'
+-- triggers, and changes the order of the columns.  Small tables are copied too, since a rewrite would show them empty
+-- to older snapshots.
 
 CREATE FUNCTION plan_step(INOUT run run)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
