@@ -54,7 +54,7 @@ is($node->sql($lookup, $codes), q{}, 'until their key is retired');
 my $converted = 'existing_tables';
 is($node->sql('INSERT INTO customers DEFAULT VALUES RETURNING id = lastval(), id > (SELECT max(id) FROM customers)', $converted),
 	't|t', 'the way back goes on counting, above the Snowflake IDs');
-is($node->sql('INSERT INTO invoices (author_id, copied_from) VALUES (snowflake_id(), snowflake_id()) RETURNING id > 1e18, pg_typeof(tax_id)', $converted),
+is($node->sql('INSERT INTO invoices (author_id, created_by) VALUES (snowflake_id(), snowflake_id()) RETURNING id > 1e18, pg_typeof(tax_id)', $converted),
 	't|integer', 'the adoption leaves only the dismissed column narrow');
 is($node->sql(<<'SQL', $converted), '5000|t|t|{1}|1', 'the backfill gives each old row its own ID and time, in the old order, and references follow');
 SELECT count(DISTINCT id), bool_and(d.created_at - p.created_at BETWEEN '0' AND '2ms'), array_agg(old_id ORDER BY id) = array_agg(old_id ORDER BY old_id),

@@ -1,7 +1,7 @@
--- A new partition shows no more than its parent, and is replicated like it.
+-- A partition shows no more than its parent, and is replicated like it.
 -- For both editions.
 \ir setup.psql
-SELECT plan(21);
+SELECT plan(25);
 SET LOCAL client_min_messages = error;
 
 CREATE ROLE regress_owner;
@@ -19,7 +19,7 @@ BEGIN
 	PERFORM snowflake_create_partitions('events', '2026-03-01', '2026-03-02', '1 day');
 END $$;
 
--- What another role may do with the partition that is made after these statements.
+-- What another role may do with a partition, after these statements and a call.
 CREATE FUNCTION access_after(setup text, OUT result text) LANGUAGE plpgsql AS $$
 BEGIN
 	PERFORM create_events(setup);
@@ -34,6 +34,7 @@ EXCEPTION WHEN SQLSTATE 'P0099' THEN
 END $$;
 
 \set closed 'REVOKE ALL ON events FROM PUBLIC, regress_tenant; '
+\set earlier 'SELECT snowflake_create_partitions(''events'', ''2026-03-01'', ''2026-03-02'', ''1 day''); '
 SELECT is(access_after(setup), expected, 'after: ' || setup) FROM (VALUES
 	('SELECT', 'SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE'),
 	(:'closed', ''),
@@ -44,7 +45,13 @@ SELECT is(access_after(setup), expected, 'after: ' || setup) FROM (VALUES
 	('ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
 	('ALTER TABLE events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'secured'),
 	('CREATE TABLE root (LIKE events) PARTITION BY LIST (tenant); ALTER TABLE root ATTACH PARTITION events DEFAULT; '
-	 'ALTER TABLE root ENABLE ROW LEVEL SECURITY', 'secured')
+	 'ALTER TABLE root ENABLE ROW LEVEL SECURITY', 'secured'),
+	(:'earlier' || 'ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
+	(:'earlier' || 'SET LOCAL ROLE regress_tenant; GRANT DELETE ON events_20260301 TO PUBLIC; SET LOCAL ROLE regress_owner; '
+	 'ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
+	(:'earlier' || 'ALTER TABLE events ENABLE ROW LEVEL SECURITY; ALTER TABLE events_20260301 ENABLE ROW LEVEL SECURITY',
+	 'secured SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE'),
+	(:'earlier' || :'closed', 'SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE')
 ) AS cases (setup, expected);
 
 SELECT create_events($$

@@ -55,7 +55,7 @@ BEGIN
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = format('They are %s. A dump or a schema of another database has brought one of them.',
 				(SELECT string_agg(@extschema@.snowflake_internal_format_text(f), ', and ') FROM unnest(formats) f)),
-			HINT = format('As the database''s owner, name the format that the stored IDs have: run %s.',
+			HINT = format('As snowflake''s owner, name the format that the stored IDs have: run %s.',
 				(SELECT string_agg(format('SELECT %s.snowflake_setup(epoch => %L, layout => %L)', '@extschema@',
 					@extschema@.snowflake_internal_utc(@extschema@.snowflake_internal_tick_start(f, 0::bigint)),
 					@extschema@.snowflake_internal_layout_text(f)), ' or ') FROM unnest(formats) f));
@@ -67,10 +67,10 @@ BEGIN
 							(SELECT last_value FROM @extschema@.snowflake_state_epoch),
 							(SELECT last_value FROM @extschema@.snowflake_state_layout)),
 			HINT = CASE cardinality(formats)
-				WHEN 1 THEN format('To record the format %s again, as the database''s owner, run SELECT '
+				WHEN 1 THEN format('To record the format %s again, as snowflake''s owner, run SELECT '
 								   '%s.snowflake_setup().', @extschema@.snowflake_internal_format_text(formats[1]),
 								   '@extschema@')
-				ELSE 'As the database''s owner, call snowflake_reset(forget_format => true), then snowflake_setup() '
+				ELSE 'As snowflake''s owner, call snowflake_reset(forget_format => true), then snowflake_setup() '
 					 'with the format of the stored IDs, and snowflake_advance() with the highest of them.' END;
 	ELSIF cardinality(formats) = 1 THEN
 		RETURN formats[1];
@@ -84,7 +84,7 @@ BEGIN
 		RAISE 'this database has not chosen the ID format that is set' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = 'In the SQL edition, "snowflake.epoch" and "snowflake.layout" take effect with a setup.',
-			HINT = format('As the database''s owner, with those settings, run SELECT %s.snowflake_setup().',
+			HINT = format('As snowflake''s owner, with those settings, run SELECT %s.snowflake_setup().',
 						  '@extschema@');
 	END IF;
 	RETURN usual;

@@ -13,13 +13,13 @@ BEGIN
 							'template does not keep its original''s%s. The format is %s.',
 							@extschema@.snowflake_internal_highest(f.node_bits), ', which here is ' || node.node_id,
 							@extschema@.snowflake_internal_format_text(f)),
-			HINT = format('As the database''s owner, run SELECT %s.snowflake_setup(N), with a number for N that no '
+			HINT = format('As snowflake''s owner, run SELECT %s.snowflake_setup(N), with a number for N that no '
 						  'other database has.', '@extschema@');
 	ELSIF node.salt IS NULL THEN
 		RAISE 'cannot generate ID because this database has no format' USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = 'snowflake_reset() has cleared it.',
-			HINT = 'As the database''s owner, call snowflake_setup() with the new epoch and layout.';
+			HINT = 'As snowflake''s owner, call snowflake_setup() with the new epoch and layout.';
 	END IF;
 	RETURN node;
 END $$;
@@ -157,7 +157,7 @@ BEGIN
 							@extschema@.snowflake_internal_tick_start(node.format, turn.tick)),
 						(needed_us + 999) / 1000, max_wait_us / 1000),
 		HINT = 'Correct the system clock, try again later, or increase "snowflake.max_wait". If the clock is right now '
-			   'and was wrongly ahead, the database''s owner can call snowflake_reset().';
+			   'and was wrongly ahead, snowflake''s owner can call snowflake_reset().';
 END $$;
 COMMENT ON FUNCTION @extschema@.snowflake_internal_delay_us(@extschema@.snowflake_internal_node, bigint) IS
 	'internal: how long until an ID can be issued, or an error if that is too long';
