@@ -140,16 +140,13 @@ SELECT is(snowflake_id_at('events_20200301', '2020-03-01 23:59:59.999'), snowfla
 INSERT INTO events SELECT snowflake_id_at('events', '2020-03-01'::timestamptz + n % 48 * interval '1 hour') FROM generate_series(1, 480) n;
 SELECT results_eq('SELECT count(*) FROM events GROUP BY tableoid', 'VALUES (241::bigint), (241)', 'rows go to the partitions of their times');
 
--- Inheritance, where no index spans the tables.
+-- Inheritance.
 CREATE TABLE stamped (seen timestamptz);
-CREATE TABLE vehicles (id bigint DEFAULT snowflake_id());
-CREATE TABLE cars (PRIMARY KEY (id)) INHERITS (stamped, vehicles);
-CREATE TABLE boats (PRIMARY KEY (id)) INHERITS (vehicles);
-CREATE TABLE yachts (PRIMARY KEY (id)) INHERITS (boats);
-INSERT INTO yachts VALUES (snowflake_compose('2020-04-01', 7, 2500));
-INSERT INTO cars (id) VALUES (snowflake_compose('2020-04-02', 7, 2600));
-SELECT is(sequence_at('cars', '2020-04-01'), 2501, 'an heir gets no ID that its parent shows in another heir');
-SELECT is(sequence_at('yachts', '2020-04-02'), 2601, 'however far down it is');
+CREATE TABLE vehicles (id bigint PRIMARY KEY DEFAULT snowflake_id()) INHERITS (stamped);
+CREATE TABLE cars (PRIMARY KEY (id)) INHERITS (vehicles);
+INSERT INTO cars (id) VALUES (snowflake_compose('2020-04-01', 7, 2500));
+SELECT is(sequence_at('vehicles', '2020-04-01'), 2501, 'a call for the table that has the key sees the rows of its children');
+SELECT matches(outcome($$SELECT snowflake_id_at('cars', '2020-04-01')$$), '^55000.*name its parent', 'and one for a child, which would not, is refused');
 
 -- A backfill, in which the rows that are not yet changed are in the way.
 TRUNCATE posts;

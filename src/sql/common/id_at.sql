@@ -1,13 +1,14 @@
 -- What snowflake_id_at() does in both editions before it looks into a table.
 
--- A query on a parent shows the rows of its partitions or heirs, so they all count as one table: the root.
+-- Calls for one table, or for the partitions of one, take turns until they commit, so that each sees the rows of those
+-- before it.  The unique index is what stops a clash with a row that is not committed.  The advisory key spells "snat".
 --
--- Calls for one root take turns until they commit, so that each sees the rows of those before it.  The unique index is
--- what stops a clash with a row that is not committed.  The advisory key spells "snat".
+-- An inheritance child is refused, since it could get an ID that its parent shows in another child.  A call for the
+-- parent sees the rows of all.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_take_table(tbl regclass) RETURNS text
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-	indexed CONSTANT regclass := coalesce(pg_partition_root(tbl), tbl);
+	root CONSTANT regclass := coalesce(pg_partition_root(tbl), tbl);
 	timeout CONSTANT text := current_setting('lock_timeout');
 	-- A column with no default of its own has its domain's.
 	keys CONSTANT name[] := ARRAY(
@@ -17,17 +18,10 @@ DECLARE
 			 JOIN pg_type t ON t.oid = atttypid
 			 LEFT JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
 			 JOIN pg_depend ON (classid, objid) = (coalesce(d.tableoid, t.tableoid), coalesce(d.oid, t.oid))
-		WHERE indrelid = indexed AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL
-		  AND typcategory = 'N' AND refclassid = 'pg_proc'::regclass
+		WHERE indrelid = root AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL
+		  AND attinhcount = 0 AND typcategory = 'N' AND refclassid = 'pg_proc'::regclass
 		  AND refobjid = ANY (ARRAY['@extschema@.snowflake_id()', '@extschema@.snowflake_nextval()']::regprocedure[])
 		GROUP BY attname ORDER BY bool_or(indisprimary) DESC FETCH FIRST ROW WITH TIES);
-	root CONSTANT regclass := (
-		WITH RECURSIVE ancestors (relation, height) AS (
-			SELECT indexed::oid, 0
-			UNION ALL
-			SELECT inhparent, height + 1 FROM ancestors JOIN pg_inherits ON inhrelid = relation
-				 JOIN pg_attribute ON (attrelid, attname) = (inhparent, keys[1]))
-		SELECT relation FROM ancestors ORDER BY height DESC, relation LIMIT 1);
 BEGIN
 	IF current_setting('transaction_isolation') NOT LIKE 'read%' THEN
 		RAISE 'snowflake_id_at needs READ COMMITTED' USING
@@ -37,10 +31,10 @@ BEGIN
 	ELSIF cardinality(keys) <> 1 THEN
 		RAISE 'cannot find the Snowflake key of %', root USING
 			ERRCODE = 'object_not_in_prerequisite_state',
-			DETAIL = format('It has %s columns with the default snowflake_id() and a unique index of their own.',
-							cardinality(keys)),
+			DETAIL = format('It has %s columns that are not inherited, and have the default snowflake_id() and a '
+							'unique index of their own.', cardinality(keys)),
 			HINT = 'Give the table one such column, or make one of them its primary key. A partitioned table can have '
-				   'that only if it is partitioned by the ID.';
+				   'that only if it is partitioned by the ID. For an inheritance child, name its parent.';
 	ELSIF row_security_active(root) OR NOT has_column_privilege(root, keys[1], 'SELECT')
 		OR NOT has_column_privilege(root, keys[1], 'INSERT, UPDATE')
 	THEN

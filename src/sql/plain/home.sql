@@ -5,7 +5,8 @@
 -- the format too, since a diff can blank snowflake_internal_chosen().
 --
 -- The view lies in the schema snowflake_node, which only the owner can use, since a role that may refresh a view can
--- also empty it.  Where that schema is not to be had, it lies beside the functions.
+-- also empty it, which stops new connections' inserts.  From PostgreSQL 17 on, MAINTAIN allows that.  Where that schema
+-- is not to be had, the view lies beside the functions.
 
 -- After a restore of some schemas, another role could make a view of this name.  So its owner has to be this
 -- function's.  If a script has left two, the newer counts.  Sorting them would add to every connection's first ID.
