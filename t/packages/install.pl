@@ -10,7 +10,7 @@ use JSON::PP qw(decode_json);
 
 my $node = Snowflake::Node->create('main', empty => 1);
 my $directory = PostgreSQL::Test::Utils::tempdir_short();
-my @make = ('make', '-s', "PG_CONFIG=$ENV{PG_CONFIG}");
+my @make = ('make', '-s', "PG_CONFIG=$ENV{PG_CONFIG}", 'COPT=-O0 -U_FORTIFY_SOURCE');
 
 sub run_ok
 {

@@ -1,6 +1,5 @@
 # Partitions, heirs, materialized views and routines come out of an online widening as if they had been wide from the
 # start, wherever it is interrupted.
-# Takes long.
 use strict;
 use warnings;
 

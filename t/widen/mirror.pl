@@ -1,5 +1,4 @@
 # Shortly before a swap, writers apply their own changes to the copy.  That fails none of them, and gives them no right.
-# Takes long.
 use strict;
 use warnings;
 

@@ -1,5 +1,4 @@
 # Partitions and heirs are made, dropped and detached in the middle of an online widening, and keep their foreign keys.
-# Takes long.
 use strict;
 use warnings;
 

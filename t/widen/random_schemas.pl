@@ -1,6 +1,5 @@
 # Random schemas are widened online under random writers and faults.  WIDEN_ROUNDS and WIDEN_SEED choose how many, and
 # which.  Each round has a seed of its own, though the moments at which its faults strike vary.
-# Takes long.
 use strict;
 use warnings;
 
