@@ -97,11 +97,16 @@ like($node->complaint(as_api($_->[0], 1, "SELECT $_->[1]")), qr/42501/, "and ref
 is($node->sql(q{SELECT has_table_privilege('anon', 'private.code_keys', 'SELECT'), has_table_privilege('anon', 'private.code_keys_version_seq', 'UPDATE')}), 'f|f', 'even if the schema of its key were opened');
 $node->sql('SET client_min_messages = warning; DROP SCHEMA private CASCADE; DROP TABLE orders; DROP EXTENSION pgcrypto');
 
-$node->sql('SET ROLE project; SET search_path = public, snowflake;' . example('docs/partitions.md', 'sql', 'Creating them')
-	  . 'ALTER TABLE events ENABLE ROW LEVEL SECURITY;' . example('docs/partitions.md', 'sql', 'After a missed job'));
+my $as_project = 'SET ROLE project; SET search_path = public, snowflake;';
+my ($events, $job) = split /^$/m, example('docs/partitions.md', 'sql', 'Creating them');
+my $secure = 'ALTER TABLE events ENABLE ROW LEVEL SECURITY;';
+is($node->complaint("$as_project $events $secure $job" . example('docs/partitions.md', 'sql', 'After a missed job') . $job), q{},
+	"the recipes for partitions leave none open");
 my $default = $node->sql(q{SELECT partdefid::regclass FROM pg_partitioned_table});
-like($node->complaint(as_api(anon => 1, "$_ $default")), qr/42501/, "the recipe for a default partition refuses anon: $_") for qw(TABLE TRUNCATE);
-$node->sql('DROP TABLE events; DROP SCHEMA IF EXISTS overflow');
+like($node->complaint(as_api(anon => 1, "$_ $default")), qr/42501/, "the default partition refuses anon: $_") for qw(TABLE TRUNCATE);
+like($node->complaint("$as_project DROP TABLE events; $events $job $secure $job"),
+	qr/\A[^\n]*WARNING: [^\n]*get around the row-level security of public.events.*public.events_20/s, 'the job warns if row-level security came too late');
+$node->sql('DROP TABLE events; DROP SCHEMA overflow');
 
 my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');
 my $dated = 'SELECT min(snowflake.snowflake_to_timestamp(id)) FROM notes';

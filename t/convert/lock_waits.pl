@@ -45,14 +45,6 @@ for my $case (
 	is(answer($migration), 't', 'which ends after the reader');
 }
 
-$node->sql("$tables; DROP TABLE rest; ALTER TABLE events ENABLE ROW LEVEL SECURITY");
-my $open = q{SELECT count(*) FROM pg_class WHERE relispartition AND relkind = 'r' AND NOT relrowsecurity};
-answer($reader, 'BEGIN; SELECT FROM events');
-like(answer($migration, $today), qr/\A3.*WARNING: .*still lack its row-level security.*events_20200101/s,
-	'a reader keeps an older partition from getting row-level security, but no new one from being made');
-answer($reader, 'COMMIT');
-is(answer($migration, "$open; $today; $open; SHOW lock_timeout"), "1\n0\n0\n0", 'and the next call gives it that');
-
 # Each try would be logged by the event trigger, since it locks the view first.
 $node->sql(<<"SQL");
 $tables

@@ -143,10 +143,10 @@ SELECT results_eq('SELECT count(*) FROM events GROUP BY tableoid', 'VALUES (241:
 -- Inheritance.
 CREATE TABLE stamped (seen timestamptz);
 CREATE TABLE vehicles (id bigint PRIMARY KEY DEFAULT snowflake_id()) INHERITS (stamped);
-CREATE TABLE cars (PRIMARY KEY (id)) INHERITS (vehicles);
+CREATE TABLE cars (plate bigint UNIQUE DEFAULT snowflake_id(), PRIMARY KEY (id)) INHERITS (vehicles);
 INSERT INTO cars (id) VALUES (snowflake_compose('2020-04-01', 7, 2500));
 SELECT is(sequence_at('vehicles', '2020-04-01'), 2501, 'a call for the table that has the key sees the rows of its children');
-SELECT matches(outcome($$SELECT snowflake_id_at('cars', '2020-04-01')$$), '^55000.*name its parent', 'and one for a child, which would not, is refused');
+SELECT matches(outcome($$SELECT snowflake_id_at('cars', '2020-04-01')$$), '^55000.*cars is inherited', 'and one for a child, which would not, is refused');
 
 -- A backfill, in which the rows that are not yet changed are in the way.
 TRUNCATE posts;

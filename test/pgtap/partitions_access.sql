@@ -1,7 +1,7 @@
--- A partition shows no more than its parent, and is replicated like it.
+-- A new partition shows no more than its parent, and is replicated like it.
 -- For both editions.
 \ir setup.psql
-SELECT plan(25);
+SELECT plan(22);
 SET LOCAL client_min_messages = error;
 
 CREATE ROLE regress_owner;
@@ -19,7 +19,7 @@ BEGIN
 	PERFORM snowflake_create_partitions('events', '2026-03-01', '2026-03-02', '1 day');
 END $$;
 
--- What another role may do with a partition, after these statements and a call.
+-- What another role may do with the partition that is made after these statements.
 CREATE FUNCTION access_after(setup text, OUT result text) LANGUAGE plpgsql AS $$
 BEGIN
 	PERFORM create_events(setup);
@@ -34,7 +34,6 @@ EXCEPTION WHEN SQLSTATE 'P0099' THEN
 END $$;
 
 \set closed 'REVOKE ALL ON events FROM PUBLIC, regress_tenant; '
-\set earlier 'SELECT snowflake_create_partitions(''events'', ''2026-03-01'', ''2026-03-02'', ''1 day''); '
 SELECT is(access_after(setup), expected, 'after: ' || setup) FROM (VALUES
 	('SELECT', 'SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE'),
 	(:'closed', ''),
@@ -45,13 +44,7 @@ SELECT is(access_after(setup), expected, 'after: ' || setup) FROM (VALUES
 	('ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
 	('ALTER TABLE events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY', 'secured'),
 	('CREATE TABLE root (LIKE events) PARTITION BY LIST (tenant); ALTER TABLE root ATTACH PARTITION events DEFAULT; '
-	 'ALTER TABLE root ENABLE ROW LEVEL SECURITY', 'secured'),
-	(:'earlier' || 'ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
-	(:'earlier' || 'SET LOCAL ROLE regress_tenant; GRANT DELETE ON events_20260301 TO PUBLIC; SET LOCAL ROLE regress_owner; '
-	 'ALTER TABLE events ENABLE ROW LEVEL SECURITY', 'secured'),
-	(:'earlier' || 'ALTER TABLE events ENABLE ROW LEVEL SECURITY; ALTER TABLE events_20260301 ENABLE ROW LEVEL SECURITY',
-	 'secured SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE'),
-	(:'earlier' || :'closed', 'SELECT, SELECT WITH GRANT OPTION, INSERT, DELETE, TRUNCATE')
+	 'ALTER TABLE root ENABLE ROW LEVEL SECURITY', 'secured')
 ) AS cases (setup, expected);
 
 SELECT create_events($$
@@ -91,11 +84,18 @@ CREATE TABLE readings (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE middle PARTITION OF readings DEFAULT PARTITION BY RANGE (id);
 CREATE TABLE old_readings PARTITION OF middle DEFAULT;
 REVOKE DELETE ON readings FROM regress_tenant;
+RESET ROLE;
+CREATE FOREIGN DATA WRAPPER nothing;
+CREATE SERVER archive FOREIGN DATA WRAPPER nothing;
+GRANT USAGE ON FOREIGN SERVER archive TO regress_owner;
+SET LOCAL ROLE regress_owner;
+CREATE FOREIGN TABLE archived PARTITION OF events FOR VALUES FROM (0) TO (10) SERVER archive;
 \set closing `sed -n '/SELECT DISTINCT closing/,/;$/p' CHANGELOG.md | tr -d '\n' | sed 's/;$//'`
 :closing \gexec
 SELECT results_eq($$SELECT relrowsecurity, has_table_privilege('regress_tenant', oid, 'SELECT'), has_table_privilege('regress_tenant', oid, 'DELETE')
 					FROM pg_class WHERE relname IN ('Old; events', 'old_readings') ORDER BY relname$$,
 				  'VALUES (true, false, false), (false, true, false)', 'the changelog''s lines close older partitions');
+SELECT ok(NOT has_table_privilege('regress_tenant', 'archived', 'SELECT'), 'also a foreign one');
 SELECT is_empty(:'closing', 'and then find none');
 DROP TABLE events;
 

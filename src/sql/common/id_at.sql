@@ -2,9 +2,6 @@
 
 -- Calls for one table, or for the partitions of one, take turns until they commit, so that each sees the rows of those
 -- before it.  The unique index is what stops a clash with a row that is not committed.  The advisory key spells "snat".
---
--- An inheritance child is refused, since it could get an ID that its parent shows in another child.  A call for the
--- parent sees the rows of all.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_take_table(tbl regclass) RETURNS text
 LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -19,7 +16,7 @@ DECLARE
 			 LEFT JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
 			 JOIN pg_depend ON (classid, objid) = (coalesce(d.tableoid, t.tableoid), coalesce(d.oid, t.oid))
 		WHERE indrelid = root AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL
-		  AND attinhcount = 0 AND typcategory = 'N' AND refclassid = 'pg_proc'::regclass
+		  AND typcategory = 'N' AND refclassid = 'pg_proc'::regclass
 		  AND refobjid = ANY (ARRAY['@extschema@.snowflake_id()', '@extschema@.snowflake_nextval()']::regprocedure[])
 		GROUP BY attname ORDER BY bool_or(indisprimary) DESC FETCH FIRST ROW WITH TIES);
 BEGIN
@@ -31,10 +28,15 @@ BEGIN
 	ELSIF cardinality(keys) <> 1 THEN
 		RAISE 'cannot find the Snowflake key of %', root USING
 			ERRCODE = 'object_not_in_prerequisite_state',
-			DETAIL = format('It has %s columns that are not inherited, and have the default snowflake_id() and a '
-							'unique index of their own.', cardinality(keys)),
+			DETAIL = format('It has %s columns with the default snowflake_id() and a unique index of their own.',
+							cardinality(keys)),
 			HINT = 'Give the table one such column, or make one of them its primary key. A partitioned table can have '
 				   'that only if it is partitioned by the ID. For an inheritance child, name its parent.';
+	ELSIF (SELECT attinhcount > 0 FROM pg_attribute WHERE (attrelid, attname) = (root, keys[1])) THEN
+		RAISE 'the Snowflake key of % is inherited', root USING
+			ERRCODE = 'object_not_in_prerequisite_state',
+			DETAIL = 'It could get an ID that its parent shows in another child.',
+			HINT = 'Name the table that the key comes from, and give that a unique index on it.';
 	ELSIF row_security_active(root) OR NOT has_column_privilege(root, keys[1], 'SELECT')
 		OR NOT has_column_privilege(root, keys[1], 'INSERT, UPDATE')
 	THEN

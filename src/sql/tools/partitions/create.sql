@@ -190,8 +190,8 @@ BEGIN
 			wait := snowflake_private.give_way(wait);
 		END;
 	END LOOP;
-	PERFORM snowflake_private.close_partitions(parent, search_path);
 	PERFORM set_config('lock_timeout', wait.lock_timeout, true);
+	PERFORM snowflake_private.warn_of_open_partitions(parent);
 	PERFORM snowflake_private.warn_of_subscribers(parent, made[cardinality(made)]);
 END $$;
 COMMENT ON FUNCTION create_partitions IS 'make the partitions that a span lacks';
