@@ -23,8 +23,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION partition_access IS 'the statements that keep a new partition from showing more than its parent';
 
--- Enabling row-level security on a parent does not reach the partitions that it has by then.  They are not altered here,
--- since that would lock the application out of them until the caller commits.
+-- Enabling row-level security on a parent does not reach the partitions that it has by then.  They are not altered
+-- here, since that would lock the application out of them until the caller commits.
 CREATE FUNCTION warn_of_open_partitions(parent regclass) RETURNS void
 LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
