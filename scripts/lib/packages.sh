@@ -18,7 +18,7 @@ exists() { compgen -G "$1" >/dev/null; }
 need() {
 	local package=$1
 	shift
-	"$@" >/dev/null 2>&1 || missing_packages+=("$package")
+	[[ " ${missing_packages[*]} " == *" $package "* ]] || "$@" >/dev/null 2>&1 || missing_packages+=("$package")
 }
 
 as_root() {
