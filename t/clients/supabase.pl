@@ -106,6 +106,11 @@ my $default = $node->sql(q{SELECT partdefid::regclass FROM pg_partitioned_table}
 like($node->complaint(as_api(anon => 1, "$_ $default")), qr/42501/, "the default partition refuses anon: $_") for qw(TABLE TRUNCATE);
 like($node->complaint("$as_project DROP TABLE events; $events $job $secure $job"),
 	qr/\A[^\n]*WARNING: [^\n]*get around the row-level security of public.events.*public.events_20/s, 'the job warns if row-level security came too late');
+my $revoke = "REVOKE ALL ON ALL TABLES IN SCHEMA public FROM $api_roles;";
+is($node->complaint("$as_project BEGIN; $revoke $job ROLLBACK;"), q{}, 'until the grants are revoked');
+my $partition = $node->sql(q{SELECT min(relid::text) FROM pg_partition_tree('events') WHERE isleaf});
+like($node->complaint("$as_project BEGIN; $revoke GRANT SELECT (id) ON $partition TO anon; $job ROLLBACK;"),
+	qr/grants on public.$partition,/, 'those on columns too');
 $node->sql('DROP TABLE events; DROP SCHEMA overflow');
 
 my $new_note = as_api(authenticated => 1, 'INSERT INTO notes DEFAULT VALUES RETURNING id >> 8 & 15');

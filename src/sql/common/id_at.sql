@@ -36,7 +36,8 @@ BEGIN
 		RAISE 'the Snowflake key of % is inherited', root USING
 			ERRCODE = 'object_not_in_prerequisite_state',
 			DETAIL = 'It could get an ID that its parent shows in another child.',
-			HINT = 'Name the table that the key comes from, and give that a unique index on it.';
+			HINT = 'Name the table that the key comes from. There it needs the default snowflake_id() and a '
+				   'unique index.';
 	ELSIF row_security_active(root) OR NOT has_column_privilege(root, keys[1], 'SELECT')
 		OR NOT has_column_privilege(root, keys[1], 'INSERT, UPDATE')
 	THEN

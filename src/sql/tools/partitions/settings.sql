@@ -31,14 +31,18 @@ DECLARE
 	exposed CONSTANT text := (
 		SELECT snowflake_private.first_of(array_agg(member::text))
 		FROM snowflake_private.table_tree(parent) AS member JOIN pg_class c ON c.oid = member
-		WHERE NOT relrowsecurity AND EXISTS (SELECT FROM aclexplode(nullif(relacl, '{}')) WHERE grantee <> relowner)
+		WHERE NOT relrowsecurity
+		  AND EXISTS (SELECT FROM (SELECT relacl UNION ALL
+								   SELECT attacl FROM pg_attribute WHERE attrelid = member AND NOT attisdropped)
+								  AS acls (acl), aclexplode(nullif(acl, '{}'))
+					  WHERE grantee <> relowner)
 		  AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity
 					  AND oid IN (SELECT relid FROM pg_partition_ancestors(member))));
 BEGIN
 	IF exposed IS NOT NULL THEN
 		RAISE WARNING 'other roles can get around the row-level security of % through its partitions', parent USING
 			DETAIL = format('They have grants on %s, without row-level security.', exposed),
-			HINT = 'On each of those, revoke the grants, and run ALTER TABLE ... ENABLE ROW LEVEL SECURITY.';
+			HINT = 'Revoke those grants. Then enable row-level security on each partition that is no foreign table.';
 	END IF;
 END $$;
 COMMENT ON FUNCTION warn_of_open_partitions IS 'say if older partitions show rows that their parent''s policies hide';
