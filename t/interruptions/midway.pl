@@ -112,7 +112,9 @@ for my $case (
 	my ($writer, $key) = map { $node->session($shop->{database}) } 1 .. 2;
 	answer($writer, "BEGIN; $first");
 	answer($key, 'SELECT pg_advisory_lock(7)');
-	1 while $call->is_running && answer($key, q{SELECT count(*) FROM pg_locks WHERE relation = 'orders'::regclass AND NOT granted}) eq '0';
+
+	# The call asks for its lock only for a moment, and then sleeps until the writer has gone.
+	1 while $call->is_running && answer($key, q{SELECT count(*) FROM pg_stat_activity WHERE wait_event IN ('relation', 'PgSleep')}) eq '0';
 	is(answer($writer, "$then COMMIT"), q{}, "$name commits while the swap waits");
 	is($call->errors, q{}, 'and the swap goes on');
 	is($shop->sql(q{SELECT count(*) < 2000 FROM orders WHERE xmin = (SELECT xmin FROM pg_class WHERE oid = 'orders'::regclass)}),
