@@ -6,6 +6,7 @@ use warnings;
 
 use Carp qw(croak);
 use Exporter 'import';
+use Memoize qw(memoize);
 use PostgreSQL::Test::Utils qw(run_command);
 use Snowflake::Node;
 
@@ -22,6 +23,7 @@ sub script
 	croak $errors if $errors;
 	return "$sql\n";
 }
+memoize('script');
 
 # The statements, for the role that owns the database.
 sub as_owner
