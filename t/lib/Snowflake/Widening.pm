@@ -20,6 +20,7 @@ our @EXPORT_OK = qw(create_server dump_of editions);
 
 # gate() stops a call in the statement that matches the setting gate.at, or with gate.error fails it there.  It stops
 # once more at gate.next.  With gate.swallows, a timeout looks like a lock's, as it does when both come at once.
+# The advisory locks 7 and 8 let it go on.  The lower half of a key is not enough, since a call has its figures there.
 my $gate = <<'SQL';
 CREATE SCHEMA twin AUTHORIZATION owner;
 GRANT ALL ON SCHEMA public TO owner;
@@ -35,7 +36,7 @@ BEGIN
 			IF current_setting('gate.error', true) <> '' THEN
 				RAISE USING ERRCODE = current_setting('gate.error');
 			END IF;
-			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = key) LOOP
+			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE (locktype, classid, objid) = ('advisory', 0, key)) LOOP
 				PERFORM pg_sleep(0.01);
 			END LOOP;
 			PERFORM set_config('gate.at', CASE key WHEN 7 THEN current_setting('gate.next', true) ELSE '' END, false);
