@@ -9,7 +9,7 @@ use IPC::Run;
 
 our @EXPORT_OK = qw(start_load stop_loads);
 
-# Returns once the client's first rows are there.
+# Returns once the client's first rows are there.  Its whole run is one statement, so the server's timeout is turned off.
 sub start_load
 {
 	my ($node, $client) = @_;
@@ -24,7 +24,7 @@ DO \$\$ BEGIN
 END \$\$
 SQL
 
-	$load{run} = IPC::Run::start([ qw(psql -Xq -c), $sql, $node->connstr('postgres') ], '2>', \$load{errors});
+	$load{run} = IPC::Run::start([ qw(psql -Xq -c), 'SET statement_timeout = 0', '-c', $sql, $node->connstr('postgres') ], '2>', \$load{errors});
 	$node->await("SELECT EXISTS (SELECT FROM orders WHERE client = '$client')");
 	return \%load;
 }
