@@ -114,6 +114,9 @@ COMMENT ON FUNCTION @extschema@.snowflake_internal_assumed_format() IS
 
 -- IMMUTABLE, so that the planner folds it to a constant.  Whatever changes it calls snowflake_internal_replan().
 -- STRICT, or else the strict functions that call it would not be inlined.
+--
+-- A load sets the record with setval, which invalidates no plan.  Inlined code could only notice that by reading the
+-- record for each row, which costs many times the decoding.  It would still miss the load's rows, which come first.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_internal_planned_format() RETURNS @extschema@.snowflake_internal_format
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
