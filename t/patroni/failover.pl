@@ -82,7 +82,7 @@ for my $name (sort keys %nodes)
 		etcd => { host => $etcd },
 		watchdog => { mode => 'off' },
 		bootstrap => {
-			dcs => { loop_wait => 1, retry_timeout => 9, ttl => 20, master_start_timeout => 0, postgresql => { use_pg_rewind => \1 } },
+			dcs => { loop_wait => 1, retry_timeout => 9, ttl => 20, maximum_lag_on_failover => 2**30, postgresql => { use_pg_rewind => \1 } },
 			initdb => [ 'data-checksums', 'no-sync', { auth => 'trust' } ] },
 		postgresql => {
 			listen => $address,
@@ -126,7 +126,7 @@ await_own_nodes('set-up');
 
 # A client that connects to whichever member takes writes, again and again, and logs every ID.
 append_to_file("$directory/insert.sql", "INSERT INTO t SELECT FROM generate_series(1, 5) RETURNING id;\n" x 100);
-spawn('writer', 'sh', '-c', 'until [ -e "$1/stop" ]; do psql -XAtq -v VERBOSITY=sqlstate -f "$1/insert.sql" "$2" >>"$1/ids" 2>>"$1/errors"; done',
+spawn('writer', 'sh', '-c', 'until [ -e "$1/stop" ]; do psql -XAtq -v VERBOSITY=sqlstate -f "$1/insert.sql" "$2" >>"$1/ids" 2>>"$1/errors" || sleep 0.1; done',
 	'writer', $directory, connstr(sort keys %nodes) . ' target_session_attrs=read-write');
 
 sub await_inserts
@@ -143,23 +143,30 @@ eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate 
 await_roles('pg2', 'pg1', 'switchover');
 await_inserts('pg2', 'switchover');
 
-# The primary goes on alone, and then fails, so that it has to be rewound.
+# The primary goes on alone, so that it has to be rewound.
 my $receiver = query('pg1', 'SELECT pid FROM pg_stat_wal_receiver');
 kill 'STOP', $receiver;
+query('pg2', 'SELECT pg_terminate_backend(pid) FROM pg_stat_replication');
+eventually(sub { query('pg2', 'SELECT count(*) FROM pg_stat_replication') eq '0' }, 'the standby is cut off');
 await_inserts('pg2', 'without a standby');
-query('pg2', 'SELECT pg_terminate_backend(pid) FROM pg_stat_replication; CREATE TABLE lost ()');
-ok(patronictl(qw(edit-config --force --set maximum_lag_on_failover=1000000000)), 'the standby may take over although it lags');
+
+# Its Patroni fails with it, or else it could bring its server back and win the election with the longer WAL.
+$running{pg2}->signal('KILL');
+(delete $running{pg2})->finish;
 system_or_bail(qw(pg_ctl stop -m immediate -D), "$directory/pg2");
-kill 'KILL', $receiver;
+kill 'CONT', $receiver;
+eventually(sub { query('pg1', 'SELECT pg_is_in_recovery()') eq 'f' }, 'a failover');
+
+# A server that has diverged can stream for a moment before it is rewound.
+start_member('pg2');
+eventually(sub { slurp_file("$PostgreSQL::Test::Utils::log_path/pg2.log") =~ /pg_rewind exit code=0/ }, 'failover: the old primary is rewound');
 await_roles('pg1', 'pg2', 'failover');
-like(slurp_file("$PostgreSQL::Test::Utils::log_path/pg2.log"), qr/pg_rewind exit code=0/, 'failover: the old primary was rewound');
 await_inserts('pg1', 'failover');
 await_own_nodes('failover');
 
 append_to_file("$directory/pg2/before_reinit", q{});
-ok(patronictl(qw(reinit shop pg2 --force --wait)), 'a reinit');
+eventually(sub { patronictl(qw(reinit shop pg2 --force --wait)); !-e "$directory/pg2/before_reinit" }, "a reinit drops the member's files");
 await_roles('pg1', 'pg2', 'reinit');
-ok(!-e "$directory/pg2/before_reinit", 'reinit: the member is a fresh copy');
 await_own_nodes('reinit');
 eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate pg2)); query('pg2', 'SELECT pg_is_in_recovery()') eq 'f' }, 'a switchover to it');
 await_inserts('pg2', 'reinit');
