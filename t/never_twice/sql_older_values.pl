@@ -9,14 +9,15 @@ use Snowflake::SqlEdition qw(create_node);
 use Test::More;
 use Time::HiRes qw(time);
 
-my $node = create_node('main', conf => 'restart_after_crash = on');
+# The clock is put to fixed times, so it steps back by as much as the test has been held up.
+my $node = create_node('main', conf => "restart_after_crash = on\nsnowflake.max_wait = '1min'");
 $node->sql(<<'SQL');
 SELECT snowflake_reset(forget_format => true);
 SELECT snowflake_setup(1, 'twitter', 'time=35, node=10, sequence=12, tick=300ms');
 CREATE TABLE t (id bigint DEFAULT snowflake_id());
 SQL
 my $insert = 'INSERT INTO t DEFAULT VALUES RETURNING id';
-my $is_new = "SET snowflake.max_wait = '1min'; SELECT snowflake_id() > max(id) FROM t";
+my $is_new = 'SELECT snowflake_id() > max(id) FROM t';
 
 # Puts the clock so many seconds after an ID's time.
 sub clock_to
