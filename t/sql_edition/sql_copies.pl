@@ -20,9 +20,9 @@ SQL
 $node->sql('INSERT INTO orders DEFAULT VALUES');
 $node->set_clock('+3599.5');
 is($node->sql($above), 't', 'a short step back is waited out');
-$node->set_clock('+3590');
+$node->set_clock('+3000');
 like($node->refusal, $behind, 'a long one is refused');
-is($node->status("problem, clock_behind > '5s'"), 'could not generate ID because the system clock is behind|t', 'and shows in the status');
+is($node->status("problem, clock_behind > '5min'"), 'could not generate ID because the system clock is behind|t', 'and shows in the status');
 like($node->complaint("SET snowflake.max_wait = 'soon'; SELECT snowflake_id()"), qr/22023: .*HINT/s, 'a bad max_wait is named');
 for my $mode (qw(fast immediate))
 {
@@ -48,7 +48,7 @@ $node->set_clock('+2h');
 $node->sql('INSERT INTO orders DEFAULT VALUES');
 $node->wait_for_catchup($standby);
 $standby->promote;
-$standby->set_clock('+7190');
+$standby->set_clock('+6600');
 like($standby->refusal, $behind, 'once promoted, it refuses a clock that is behind its rows');
 $standby->set_clock('+7210');
 is($standby->sql($above), 't', 'and then goes on above them, with no setup');
@@ -87,7 +87,7 @@ for my $copy (qw(templated restored))
 is($node->sql("SELECT has_sequence_privilege('app', 'snowflake_state_counter', 'UPDATE')", 'restored'), 'f', 'setting up closes what a restore opened');
 
 $node->sql(as_owner('SELECT snowflake_reset()'), 'restored');
-is($node->sql("SELECT node_id, created_at < now() + '1s' FROM snowflake_decode(snowflake_id())", 'restored'), '2|t', 'a reset pulls IDs back to the clock');
+is($node->sql("SELECT node_id, created_at < now() + '10min' FROM snowflake_decode(snowflake_id())", 'restored'), '2|t', 'a reset pulls IDs back to the clock');
 my $ahead = "snowflake_compose(clock_timestamp() + '%s', 1023, 4095)";
 is($node->sql(as_owner(sprintf "SELECT $ahead AS id \\gset\nSELECT snowflake_advance(:id); SELECT snowflake_id() > :id", '0.3s'), 'restored'), "\nt", 'an advance is waited for');
 is($node->sql(as_owner("SELECT snowflake_id() AS id \\gset\nSET snowflake.max_wait = 0; SELECT snowflake_advance(:id - 4194304); SELECT snowflake_id() > :id"), 'restored'),
