@@ -29,7 +29,7 @@ for my $edition (editions($node))
 	is($status->("pid = $caller"), 't', "$edition: it names a snapshot that it waits for");
 	if ($edition eq 'extension')
 	{
-		$call->await_message(qr/of 3 tables/);
+		$call->await_message(qr/waiting for process $pid\n/);
 		like($call->messages, qr/NOTICE: .*2 of 3 tables, \d+ \w+ of \d+ \w+, about 00:00:\d\d left, waiting for process $pid\n/, "$edition: a notice says the same");
 	}
 
