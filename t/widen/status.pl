@@ -33,7 +33,9 @@ for my $edition (editions($node))
 		like($call->messages, qr/NOTICE: .*2 of 3 tables, \d+ \w+ of \d+ \w+, about 00:00:\d\d left, waiting for process $pid\n/, "$edition: a notice says the same");
 	}
 
-	answer($forgotten, 'COMMIT; BEGIN; LOCK orders IN ACCESS SHARE MODE');
+	my $holder = $node->session($shop->{database});
+	$pid = answer($holder, 'BEGIN; LOCK orders IN ACCESS SHARE MODE; SELECT pg_backend_pid()');
+	answer($forgotten, 'COMMIT');
 	$shop->await_phase('swapping');
 	$shop->await_steps(2);
 	is($status->('waiting_for'), "{$pid}", "$edition: it names the holder of a lock");
@@ -41,7 +43,7 @@ for my $edition (editions($node))
 	$shop->signal_calls('pg_cancel_backend');
 	$call->errors;
 	is($status->('*'), '||||||{}', "$edition: and is gone once it is cancelled");
-	$forgotten->quit;
+	$_->quit for $forgotten, $holder;
 }
 
 # This call has hundreds of quick steps.
