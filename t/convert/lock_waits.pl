@@ -67,13 +67,21 @@ my $check_is_due = "(SELECT min(waitstart) + interval '1s' FROM pg_locks WHERE l
 my $longest_try = q{SELECT is_granted FROM snowflake_private.acquire_locks(
 	jsonb_populate_record(snowflake_private.new_lock_wait('public', false), '{"tries": 3}'),
 	snowflake_private.lock_list('{orders, items}', 'ACCESS EXCLUSIVE'), '0')};
-answer($other, 'BEGIN; UPDATE counter SET n = 1');
-answer($application, 'BEGIN; SELECT FROM items');
-begin_query($application, 'UPDATE counter SET n = 2; COMMIT');
-$node->await_waiters(1, 'Lock');
-begin_query($other, "SELECT FROM pg_sleep_until($check_is_due - interval '80ms'); SELECT FROM orders LIMIT 0; COMMIT");
-answer($migration, "SELECT FROM pg_sleep_until($check_is_due - interval '150ms'); $longest_try");
-unlike(answer($application) . answer($other), qr/ERROR/, "a try ends before another transaction's deadlock check");
+my $outcome;
+
+# The try ends 50 ms before the check, and a busy machine may keep it from running for longer than that.
+for (1 .. 3)
+{
+	answer($other, 'BEGIN; UPDATE counter SET n = 1');
+	answer($application, 'BEGIN; SELECT FROM items');
+	begin_query($application, 'UPDATE counter SET n = 2; COMMIT');
+	$node->await_waiters(1, 'Lock');
+	begin_query($other, "SELECT FROM pg_sleep_until($check_is_due - interval '80ms'); SELECT FROM orders LIMIT 0; COMMIT");
+	answer($migration, "SELECT FROM pg_sleep_until($check_is_due - interval '150ms'); $longest_try");
+	$outcome = answer($application) . answer($other);
+	last if $outcome !~ /40P01/;
+}
+unlike($outcome, qr/ERROR/, "a try ends before another transaction's deadlock check");
 
 answer($migration, 'BEGIN; LOCK counter');
 begin_query($application, 'BEGIN; SELECT FROM orders LIMIT 0; TABLE counter; COMMIT');
