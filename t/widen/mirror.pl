@@ -107,23 +107,29 @@ for my $case (
 	like($orders->sql($state), qr/[|]0[|]t$/, 'and is replayed');
 }
 
-for my $function (qw(pg_cancel_backend pg_terminate_backend))
-{
-	$orders->signal_calls($function);
-	$call->errors;
-	if ($function =~ /terminate/)
-	{
-		$orders->sql(transaction('UPDATE @.orders SET place = 60 WHERE id = 6', 'SET TRANSACTION READ ONLY') . 'COMMIT');
-		is(answer($writer, transaction('UPDATE @.orders SET place = 6 WHERE id = 7') . 'COMMIT'), q{}, 'a writer may take a unique value that a stale row of the copy still has');
-		$orders->await("SELECT last_value <= 1000 * extract(epoch FROM now()) FROM ${copy}_lease");
-	}
-	is(answer($writer, transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending WHERE xid = pg_current_xact_id(); COMMIT"), 0, "the mirror ends after $function");
-	$reader->quit;
-	($call, $reader) = start_mirror($orders);
-}
+my $left_to_mirror = sub { transaction('UPDATE @.orders SET c = c + 1') . "SELECT count(*) FROM ${copy}_pending WHERE xid = pg_current_xact_id(); COMMIT" };
+
+$orders->signal_calls('pg_terminate_backend');
+$call->errors;
+$orders->sql(transaction('UPDATE @.orders SET place = 60 WHERE id = 6', 'SET TRANSACTION READ ONLY') . 'COMMIT');
+is(answer($writer, transaction('UPDATE @.orders SET place = 6 WHERE id = 7') . 'COMMIT'), q{}, 'a writer may take a unique value that a stale row of the copy still has');
+$orders->await("SELECT last_value <= 1000 * extract(epoch FROM now()) FROM ${copy}_lease");
+is(answer($writer, $left_to_mirror->()), 0, 'the mirror ends after pg_terminate_backend');
+$reader->quit;
+($call, $reader) = start_mirror($orders);
 $_->quit for $reader, $writer;
 is($call->errors, q{}, 'the call finishes');
 $orders->check('mirrored writes');
+
+# The gate keeps the call in a step.  A cancel between two steps leaves the lease to run out.
+$orders = orders();
+($call, $reader, $copy) = start_mirror($orders, 'gate.at' => 'replay_step');
+$orders->sql(transaction('UPDATE @.orders SET c = 1', 'SET TRANSACTION READ ONLY') . 'COMMIT');
+$call->await_message(qr/at the gate/);
+$orders->signal_calls('pg_cancel_backend');
+$call->errors;
+is($orders->sql($left_to_mirror->()), 0, 'the mirror ends at once after pg_cancel_backend');
+$reader->quit;
 
 $orders = orders();
 ($call, $reader, $copy) = start_mirror($orders, 'gate.at' => 'replay_step');
