@@ -110,11 +110,11 @@ for my $case (
 	$shop = Snowflake::Shop->new($node, $edition);
 	$call = $shop->call_until('UNIQUE INDEX orders_pkey', default_transaction_isolation => 'repeatable read');
 	my ($writer, $key) = map { $node->session($shop->{database}) } 1 .. 2;
+	my $pid = answer($writer, 'SELECT pg_backend_pid()');
 	answer($writer, "BEGIN; $first");
 	answer($key, 'SELECT pg_advisory_lock(7)');
-
-	# The call asks for its lock only for a moment, and then sleeps until the writer has gone.
-	1 while $call->is_running && answer($key, q{SELECT count(*) FROM pg_stat_activity WHERE wait_event IN ('relation', 'PgSleep')}) eq '0';
+	$call->await_message(qr/orders: swapping/);
+	$shop->await("SELECT waiting_for = '{$pid}' FROM snowflake_widen_status()");
 	is(answer($writer, "$then COMMIT"), q{}, "$name commits while the swap waits");
 	is($call->errors, q{}, 'and the swap goes on');
 	is($shop->sql(q{SELECT count(*) < 2000 FROM orders WHERE xmin = (SELECT xmin FROM pg_class WHERE oid = 'orders'::regclass)}),
