@@ -36,7 +36,8 @@ BEGIN
 			IF current_setting('gate.error', true) <> '' THEN
 				RAISE USING ERRCODE = current_setting('gate.error');
 			END IF;
-			WHILE NOT EXISTS (SELECT FROM pg_locks WHERE (locktype, classid, objid) = ('advisory', 0, key)) LOOP
+			WHILE NOT EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
+							  WHERE (locktype, datname, classid, objid) = ('advisory', current_database(), 0, key)) LOOP
 				PERFORM pg_sleep(0.01);
 			END LOOP;
 			PERFORM set_config('gate.at', CASE key WHEN 7 THEN current_setting('gate.next', true) ELSE '' END, false);
