@@ -9,9 +9,10 @@ CREATE FUNCTION with_id(age interval, preset text) RETURNS text LANGUAGE sql AS 
 	SELECT format('ALTER TABLE albums ALTER id TYPE bigint; INSERT INTO albums VALUES (%s);', snowflake_compose(now() - age, 1, 0, preset))
 $$;
 \if :c_edition
-SELECT matches(blockers, '^Column app.albums.id seems to hold another generator.*Presets that fit: pgedge \([-0-9]+\)\.$',
-			   'recent IDs of another generator are blocked, and its preset is named') FROM try_case(with_id('1 day', 'pgedge'));
-SELECT matches(blockers, 'fit: pgedge .* discord .* twitter ', 'older ones fit several') FROM try_case(with_id('200 days', 'pgedge'));
+-- Not pgedge, whose IDs sonyflake too dates to the recent past in 2028 and 2029.
+SELECT matches(blockers, '^Column app.albums.id seems to hold another generator.*Presets that fit: tsid \([-0-9]+\)\.$',
+			   'recent IDs of another generator are blocked, and its preset is named') FROM try_case(with_id('1 day', 'tsid'));
+SELECT matches(blockers, 'fit: tsid .* discord .* twitter ', 'older ones fit several') FROM try_case(with_id('200 days', 'tsid'));
 SELECT matches(blockers, 'lies above.*fit: instagram ', 'so do those that lie ahead') FROM try_case(with_id('1 day', 'instagram'));
 SELECT is(blockers || risks, '', 'the format''s own recent IDs pass') FROM try_case(with_id('29 days', 'twitter'));
 SELECT is(blockers || risks, '', 'and so do those of the preset that is set')
