@@ -81,8 +81,9 @@ for my $release (releases())
 		next;
 	}
 
-	# Sixteen IDs a tick, so that both libraries compete for each.
-	my $node = Snowflake::Node->create("old_$release", install_path => "$releases/$release/stage" . dirname($bindir), clock => '+1h');
+	# Sixteen IDs a tick, so that both libraries compete for each.  A stall while a client waits for a tick counts against max_wait.
+	my $node = Snowflake::Node->create("old_$release", install_path => "$releases/$release/stage" . dirname($bindir), clock => '+1h',
+		conf => "snowflake.max_wait = '1min'");
 	$node->sql(<<'SQL');
 SET snowflake.epoch = 'discord';
 SET snowflake.layout = '41/10/4';
