@@ -22,8 +22,9 @@ SQL
 
 my @psql = (qw(psql -XAtq -h), $node->host, '-p', $port, '-c');
 my $patient = example('docs/managed-hosts.md', 'pgsql', 'Waiting longer') =~ s/INSERT .*/SELECT snowflake_id() > 0;/r;
-$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '4s'))");
+$node->sql("SELECT snowflake_advance(snowflake_from_timestamp(now() + '1h'), force => true)");
 command_fails_like([ @psql, 'SELECT snowflake_id()' ], qr/clock is behind/, 'a long wait is refused');
+$node->sql("SELECT snowflake_reset(); SELECT snowflake_advance(snowflake_from_timestamp(now() + '4s'))");
 command_like([ @psql, $patient ], qr/^t$/m, "and the manual's way to allow it works through the pooler");
 
 done_testing();
