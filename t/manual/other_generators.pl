@@ -42,7 +42,7 @@ $node->sql($finish, 'shop');
 is($node->sql(<<'SQL', 'shop'), "t|t|t\nsnowflake_id()", 'new rows follow the old ones, with true times and our default');
 SET ROLE app;
 INSERT INTO orders DEFAULT VALUES
-RETURNING id > (SELECT max(id) FROM orders), snowflake.snowflake_to_timestamp(id) BETWEEN now() - interval '1s' AND now() + '5s', other > id;
+RETURNING id > (SELECT max(id) FROM orders), snowflake.snowflake_to_timestamp(id) BETWEEN now() - interval '1s' AND clock_timestamp(), other > id;
 SELECT column_default FROM information_schema.columns WHERE (table_name, column_name) = ('orders', 'id');
 SQL
 
