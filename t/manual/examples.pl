@@ -71,9 +71,17 @@ is($node->sql("INSERT INTO $_ DEFAULT VALUES RETURNING id > 1e18", 'restored'), 
   for qw(customers tags);
 
 my $partitions = "SELECT count(*) FILTER (WHERE end_at < now() - interval '30 days'), count(*) FROM snowflake_partitions('events')";
-$node->sql("SELECT snowflake_create_partitions('events', now() - interval '40 days', now(), '1 day')", 'partitions');
-my ($expired, $all) = split /\|/, $node->sql($partitions, 'partitions');
-$node->sql(example('docs/partitions.md', 'sql', 'Retention'), 'partitions');
-is("$expired, then " . $node->sql($partitions, 'partitions'), '10, then 0|' . ($all - 10), 'retention drops the expired partitions, and no others');
+my $retention = example('docs/partitions.md', 'sql', 'Retention');
+
+# In one transaction, now() cannot pass a midnight.
+my ($expired, $all, @after) = $node->sql(<<"SQL", 'partitions') =~ /^(\d+)\|(\d+)$/mg;
+BEGIN;
+SELECT snowflake_create_partitions('events', now() - interval '40 days', now(), '1 day');
+$partitions;
+$retention
+$partitions;
+COMMIT;
+SQL
+is("$expired, then @after", '10, then 0 ' . ($all - 10), 'retention drops the expired partitions, and no others');
 
 done_testing();
