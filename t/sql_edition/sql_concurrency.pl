@@ -67,15 +67,14 @@ is(tally(start_clients('postgres', 4, $bulk), @administrator), '40000 0 0', 'new
 my @renumbering = start_clients('tiny', 1, as_owner("SELECT snowflake_setup(2); SELECT snowflake_setup(3);\n" x 300));
 like(tally(start_clients('tiny', 8, "SET snowflake.max_wait = '1min'; $few$few"), @renumbering), qr/^3200 0 0$/, 'nor do new node IDs among calls that wait');
 
-# A full tick of a second: each refused call counts on, towards the bits of the tick.
-my $slow = database_with('slow', 'time=35, node=1, sequence=1, tick=1s');
-is($node->sql(<<'SQL', $slow), 't', 'refused calls never carry into the next tick');
+# Each refused call counts on, towards the bits of the tick.  Here the clock is behind, and very many have done so.
+is($node->sql(<<'SQL', database_with('refusing', '41/10/2')), 524_288, 'refused calls never carry into the next tick');
 SELECT snowflake_id() AS first \gset
-SELECT snowflake_advance(:first + 4) AS none \gset
-SELECT setval('snowflake_state_counter', last_value + 786440) >> 20 AS tick FROM snowflake_state_counter \gset
-SET snowflake.max_wait = 0;
+SELECT last_value AS counter FROM snowflake_state_counter \gset
+SELECT snowflake_advance(snowflake_from_timestamp(now() + '30min')) AS none \gset
+SELECT setval('snowflake_state_counter', :counter + 786440) AS none \gset
 DO $$ BEGIN PERFORM snowflake_id(); EXCEPTION WHEN lock_not_available THEN NULL; END $$;
-SELECT last_value & 1048575 < 786432 FROM snowflake_state_counter;
+SELECT last_value & 1048575 FROM snowflake_state_counter;
 SQL
 
 # After each crash the clock is behind, and the next ID must still lie above every row that survived.
