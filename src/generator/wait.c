@@ -167,6 +167,9 @@ wait_for(Waiter *waiter, const Obstacle *obstacle)
 
 		spent = monotonic_us() - last;
 		last += spent;
+
+		/* Beyond the longest sleep, the process was held up and not waiting. */
+		spent = Min(spent, LONGEST_SLEEP_MS * USECS_PER_MSEC);
 		waiter->free_us += Min(spent, free_left);
 		waiter->charged_us += Max(spent - free_left, 0);
 	}

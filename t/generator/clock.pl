@@ -93,6 +93,20 @@ $node->complaint('SET snowflake.max_wait = 1; SELECT snowflake_nextval()', 'smal
 like($node->complaint('SET snowflake.max_wait = 0; SELECT snowflake_nextval()', 'small'),
 	qr/tick is full/, 'callers that gave up do not make the clock look behind');
 
+# As when a virtual machine is paused, a waiter is stopped for as long as it may wait, which a second call measures.
+my $paused = $node->session('small');
+my $paused_pid = answer($paused, "SET snowflake.max_wait = '2s'; SELECT pg_backend_pid()");
+my $waits = $node->status('sequence_waits', 'small');
+$start = clock_gettime(CLOCK_MONOTONIC);
+begin_query($paused, 'SELECT snowflake_nextval()');
+$node->await("SELECT sequence_waits > $waits FROM snowflake_status", 'small');
+kill 'STOP', $paused_pid;
+$node->complaint("SET snowflake.max_wait = '2s'; SELECT snowflake_nextval()", 'small');
+kill 'CONT', $paused_pid;
+like(answer($paused), qr/tick is full/, 'a waiter that was paused gives up on a clock that stands still');
+cmp_ok(clock_gettime(CLOCK_MONOTONIC) - $start, '>=', 3.9, 'but the pause did not use up its max_wait');
+$paused->quit;
+
 # From here the clock runs.
 $node->set_clock('+6000d');
 my $before = answer($patient, 'SELECT snowflake_nextval()');
