@@ -87,7 +87,7 @@ for my $copy (qw(templated restored))
 is($node->sql("SELECT has_sequence_privilege('app', 'snowflake_state_counter', 'UPDATE')", 'restored'), 'f', 'setting up closes what a restore opened');
 
 $node->sql(as_owner('SELECT snowflake_reset()'), 'restored');
-is($node->sql("SELECT node_id, created_at < now() + '10min' FROM snowflake_decode(snowflake_id())", 'restored'), '2|t', 'a reset pulls IDs back to the clock');
+is($node->sql("SELECT node_id, created_at <= clock_timestamp() FROM snowflake_decode(snowflake_id())", 'restored'), '2|t', 'a reset pulls IDs back to the clock');
 my $ahead = "snowflake_compose(clock_timestamp() + '%s', 1023, 4095)";
 is($node->sql(as_owner(sprintf "SELECT $ahead AS id \\gset\nSELECT snowflake_advance(:id); SELECT snowflake_id() > :id", '0.3s'), 'restored'), "\nt", 'an advance is waited for');
 is($node->sql(as_owner("SELECT snowflake_id() AS id \\gset\nSET snowflake.max_wait = 0; SELECT snowflake_advance(:id - 4194304); SELECT snowflake_id() > :id"), 'restored'),
