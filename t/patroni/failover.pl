@@ -51,6 +51,8 @@ sub query
 	return (run_command([ qw(psql -XAtq -c), $sql, connstr($member) ]))[0];
 }
 
+sub is_primary { my ($member) = @_; return query($member, 'SELECT pg_is_in_recovery()') eq 'f' }
+
 sub patronictl
 {
 	my @arguments = @_;
@@ -104,7 +106,7 @@ sub await_roles
 }
 
 start_member('pg1');
-eventually(sub { query('pg1', 'SELECT pg_is_in_recovery()') eq 'f' }, 'the first member starts');
+eventually(sub { is_primary('pg1') }, 'the first member starts');
 start_member('pg2');
 await_roles('pg1', 'pg2', 'set-up');
 
@@ -139,7 +141,7 @@ sub await_inserts
 }
 await_inserts('pg1', 'set-up');
 
-eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate pg2)); query('pg2', 'SELECT pg_is_in_recovery()') eq 'f' }, 'a switchover');
+eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate pg2)); is_primary('pg2') }, 'a switchover');
 await_roles('pg2', 'pg1', 'switchover');
 await_inserts('pg2', 'switchover');
 
@@ -155,7 +157,7 @@ $running{pg2}->signal('KILL');
 (delete $running{pg2})->finish;
 system_or_bail(qw(pg_ctl stop -m immediate -D), "$directory/pg2");
 kill 'CONT', $receiver;
-eventually(sub { query('pg1', 'SELECT pg_is_in_recovery()') eq 'f' }, 'a failover');
+eventually(sub { is_primary('pg1') }, 'a failover');
 
 # A server that has diverged can stream for a moment before it is rewound.
 start_member('pg2');
@@ -168,7 +170,7 @@ append_to_file("$directory/pg2/before_reinit", q{});
 eventually(sub { patronictl(qw(reinit shop pg2 --force --wait)); !-e "$directory/pg2/before_reinit" }, "a reinit drops the member's files");
 await_roles('pg1', 'pg2', 'reinit');
 await_own_nodes('reinit');
-eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate pg2)); query('pg2', 'SELECT pg_is_in_recovery()') eq 'f' }, 'a switchover to it');
+eventually(sub { patronictl(qw(switchover shop --force --master pg1 --candidate pg2)); is_primary('pg2') }, 'a switchover to it');
 await_inserts('pg2', 'reinit');
 
 append_to_file("$directory/stop", q{});
