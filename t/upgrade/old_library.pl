@@ -81,7 +81,7 @@ for my $release (releases())
 		next;
 	}
 
-	# Sixteen IDs a tick, so that both libraries compete for each.  A stall while a client waits for a tick counts against max_wait.
+	# Sixteen IDs a tick, so that both libraries compete for each.  The old one counts all of a client's stall against max_wait.
 	my $node = Snowflake::Node->create("old_$release", install_path => "$releases/$release/stage" . dirname($bindir), clock => '+1h',
 		conf => "snowflake.max_wait = '1min'");
 	$node->sql(<<'SQL');
